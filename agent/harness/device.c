@@ -1,0 +1,96 @@
+#include "agent/harness/device.h"
+
+#include <stdio.h>
+#include <strings.h>
+#include <sys/utsname.h>
+
+#include "agent/harness/platform.h"
+#include "agent/harness/probe.h"
+
+#define ADDRESS_SIZE 32
+
+static bool cuda_lists(const char *address, int count)
+{
+    for (int gpu = 0; gpu < count; gpu++) {
+        char listed[ADDRESS_SIZE];
+
+        if (cudaDeviceGetPCIBusId(listed, sizeof listed, gpu) == cudaSuccess &&
+            strcasecmp(listed, address) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct outcome device_count(int *count)
+{
+    struct outcome result = PASSED;
+    cudaError_t error = cudaGetDeviceCount(count);
+    struct bus bus;
+
+    if (error == cudaSuccess && *count == 0)
+        error = cudaErrorNoDevice;
+    if (error != cudaSuccess) {
+        *count = 0;
+        result = cuda_failure(error, __LINE__);
+        line("CUDA_INIT rc=%d %s", (int)error, platform_explain_start(error));
+        return result;
+    }
+    platform_expected_gpus(&bus);
+    for (size_t i = 0; i < bus.count; i++) {
+        if (cuda_lists(bus.gpus[i].address, *count))
+            continue;
+        line("MISSING pci=%s driver=%s", bus.gpus[i].address, bus.gpus[i].driver);
+        result = outcome(VERDICT_FAIL, "a GPU is on the PCI bus but missing from CUDA");
+    }
+    return result;
+}
+
+/* As nvidia-smi prints it, less the "GPU-". */
+static void format_uuid(const cudaUUID_t *uuid, char text[static 37])
+{
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *text++ = '-';
+        text += snprintf(text, 3, "%02x", (unsigned char)uuid->bytes[i]);
+    }
+}
+
+struct outcome device_describe(int gpu, bool brief)
+{
+    struct cudaDeviceProp properties;
+    struct utsname system;
+    char address[ADDRESS_SIZE];
+    char uuid[37];
+    int runtime = 0;
+
+    CUDA_TRY(cudaGetDeviceProperties(&properties, gpu));
+    line("DEVICE %s cc=%d.%d sm=%d mem=%zu", properties.name, properties.major, properties.minor,
+         properties.multiProcessorCount, properties.totalGlobalMem);
+    if (brief)
+        return PASSED;
+    CUDA_TRY(cudaDeviceGetPCIBusId(address, sizeof address, gpu));
+    CUDA_TRY(cudaRuntimeGetVersion(&runtime));
+    format_uuid(&properties.uuid, uuid);
+    uname(&system);
+    line("GPU uuid=GPU-%s pci=%s driver=%s cudart=%d.%d kernel=%s", uuid, address,
+         platform_driver_version(), runtime / 1000, runtime % 1000 / 10, system.release);
+    return PASSED;
+}
+
+struct outcome device_attach(int gpu)
+{
+    static bool attached;
+    int mode = cudaComputeModeDefault;
+
+    /* A context takes hundreds of MiB of the last card's memory. */
+    if (attached)
+        CUDA_TRY(cudaDeviceReset());
+    attached = true;
+    CUDA_TRY(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu));
+    /* From CUDA 12 on, this creates the context. */
+    const cudaError_t error = cudaSetDevice(gpu);
+    if (error == cudaErrorDevicesUnavailable && mode != cudaComputeModeDefault)
+        return outcome(VERDICT_BLOCKED, "the GPU is busy: its compute mode admits no more users");
+    CUDA_TRY(error);
+    return PASSED;
+}

@@ -1,0 +1,23 @@
+/* What differs between a real machine and the simulated one, apart from CUDA itself. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "agent/common/bus.h"
+#include "agent/common/catalog.h"
+
+extern const bool platform_is_simulated;
+
+/* Called before any worker exists. A real machine ignores it. */
+void platform_simulate(enum simulated_fault fault, int gpus);
+
+/* The cards that CUDA should list. */
+void platform_expected_gpus(struct bus *bus);
+
+const char *platform_driver_version(void);
+
+/* The true cause of a failed start, which CUDA's own message often hides. */
+const char *platform_explain_start(cudaError_t error);
+
+/* A function of the driver API, or NULL. The driver is loaded at run time, never linked. */
+void (*platform_driver_function(const char *name))(void);

@@ -1,0 +1,109 @@
+/* The guest's half of agent/common/frame.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/common/frame.h"
+#include "agent/common/process.h"
+#include "agent/init/init.h"
+
+/* The last resort, for a host that neither speaks nor hangs up. */
+#define HOST_SILENCE_MS ((int64_t)3600 * 1000)
+#define MAX_ARGUMENTS 128
+
+static struct frame frame;
+
+static struct deadline patience(void)
+{
+    return deadline_in(HOST_SILENCE_MS, -1);
+}
+
+static bool say(int port, enum frame_type type, const void *payload, size_t size)
+{
+    return frame_send(port, type, payload, size, patience()) == WAIT_OK;
+}
+
+static bool refuse(int port, const char *reason)
+{
+    return say(port, FRAME_REFUSED, reason, strlen(reason));
+}
+
+static bool receive_file(int port, char *data, size_t size)
+{
+    for (size_t done = 0; done < size; done += frame.size) {
+        if (frame_receive(port, &frame, patience()) != WAIT_OK || frame.type != FRAME_DATA ||
+            frame.size > size - done)
+            return false;
+        memcpy(data + done, frame.payload, frame.size);
+    }
+    return true;
+}
+
+/* Returns NULL, or why not. */
+static const char *store(const struct frame_put *put, const char *data)
+{
+    char path[sizeof FRAME_PUT_DIRECTORY + sizeof put->name + 1];
+
+    if (frame_checksum(data, put->size) != put->checksum)
+        return "its checksum changed on the way";
+    snprintf(path, sizeof path, FRAME_PUT_DIRECTORY "/%.*s", (int)sizeof put->name, put->name);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0755);
+    if (fd < 0)
+        return strerror(errno);
+    const char *failure =
+        write_all(fd, data, put->size, patience()) == WAIT_OK ? NULL : strerror(errno);
+    close(fd);
+    return failure;
+}
+
+static bool answer_put(int port)
+{
+    struct frame_put put;
+
+    memcpy(&put, frame.payload, sizeof put);
+    char *data = malloc(put.size + 1);
+    const char *failure = "it does not fit in the guest's memory";
+    if (data)
+        failure = receive_file(port, data, put.size) ? store(&put, data) : "it was cut short";
+    free(data);
+    return failure ? refuse(port, failure) : say(port, FRAME_STORED, NULL, 0);
+}
+
+static bool forward(const char *data, size_t size, void *port)
+{
+    return say(*(int *)port, FRAME_OUTPUT, data, size);
+}
+
+static bool answer_run(int port)
+{
+    char *argv[MAX_ARGUMENTS + 1] = {0};
+    const char *end = frame.payload + frame.size;
+    char *next = frame.payload + offsetof(struct frame_run, arguments);
+    int64_t timeout_ms = 0;
+
+    memcpy(&timeout_ms, frame.payload, sizeof timeout_ms);
+    for (size_t i = 0; i < MAX_ARGUMENTS && next < end; i++, next += strlen(next) + 1)
+        argv[i] = next;
+    if (!argv[0] || next < end)
+        return refuse(port, "the command has no words, or too many");
+    /* The host is silent while a command runs, so anything on the port means that it is gone. */
+    const struct ending ending = process_run(argv, deadline_in(timeout_ms, port), forward, &port);
+    return say(port, FRAME_ENDED, &ending, sizeof ending);
+}
+
+void serve(int port)
+{
+    bool connected = say(port, FRAME_HELLO, NULL, 0);
+
+    while (connected && frame_receive(port, &frame, patience()) == WAIT_OK) {
+        if (frame.type == FRAME_PUT && frame.size == sizeof(struct frame_put))
+            connected = answer_put(port);
+        else if (frame.type == FRAME_RUN)
+            connected = answer_run(port);
+        else
+            connected = refuse(port, "the request is malformed");
+    }
+}

@@ -1,0 +1,86 @@
+#include "agent/harness/platform.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DRIVER_LIBRARY "libcuda.so.1"
+
+const bool platform_is_simulated = false;
+
+void platform_simulate(enum simulated_fault fault, int gpus)
+{
+    (void)fault;
+    (void)gpus;
+}
+
+/* A container shows the whole machine's bus, but only the cards that it was given. */
+static bool cards_may_be_hidden(void)
+{
+    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+                                            "KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER",
+                                            "container"};
+    static const char *const files[] = {"/.dockerenv", "/run/.containerenv",
+                                        "/run/systemd/container"};
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (getenv(variables[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (access(files[i], F_OK) == 0)
+            return true;
+    return false;
+}
+
+void platform_expected_gpus(struct bus *bus)
+{
+    struct bus all = {0};
+
+    if (!cards_may_be_hidden())
+        bus_scan("", &all);
+    bus->count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (!bus_gpu_is_reserved(&all.gpus[i]))
+            bus->gpus[bus->count++] = all.gpus[i];
+}
+
+const char *platform_driver_version(void)
+{
+    static char version[64];
+
+    return *read_attribute("/sys/module/nvidia", "version", version, sizeof version) ? version
+                                                                                     : "unknown";
+}
+
+const char *platform_explain_start(cudaError_t error)
+{
+    static char text[512];
+    struct bus bus;
+    int driver = 0;
+
+    if (!dlopen(DRIVER_LIBRARY, RTLD_LAZY)) {
+        snprintf(text, sizeof text, "no NVIDIA driver is installed: %s", dlerror());
+        return text;
+    }
+    if (error == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver) == cudaSuccess) {
+        snprintf(text, sizeof text, "the driver supports CUDA %d.%d, and this build needs CUDA %d",
+                 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+        return text;
+    }
+    if (error == cudaErrorNoDevice && getenv("CUDA_VISIBLE_DEVICES"))
+        return "CUDA_VISIBLE_DEVICES is set, and names no GPU that CUDA can use";
+    bus_scan("", &bus);
+    if (error == cudaErrorNoDevice && bus.count == 0)
+        return "there is no NVIDIA GPU on the PCI bus";
+    if (access("/proc/driver/nvidia", F_OK) != 0)
+        return "the nvidia kernel module is not loaded";
+    return cudaGetErrorName(error);
+}
+
+void (*platform_driver_function(const char *name))(void)
+{
+    void *driver = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
+
+    return __extension__(void (*)(void))(driver ? dlsym(driver, name) : NULL);
+}

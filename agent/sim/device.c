@@ -1,0 +1,81 @@
+/* How the simulated GPUs present themselves. */
+#include <stdio.h>
+
+#include "agent/sim/sim.h"
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    switch (error) {
+    case cudaSuccess:
+        return "no error";
+    case cudaErrorMemoryAllocation:
+        return "out of memory";
+    case cudaErrorNoDevice:
+        return "no CUDA-capable device is detected";
+    case cudaErrorInvalidDevice:
+        return "invalid device ordinal";
+    case cudaErrorIllegalAddress:
+        return "an illegal memory access was encountered";
+    case cudaErrorAssert:
+        return "device-side assert triggered";
+    default:
+        return "unknown error";
+    }
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    *version = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = sim.gpus - (sim.fault == FAULT_NO_DEVICE);
+    return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
+{
+    *properties = (struct cudaDeviceProp){
+        .name = "Simulated GPU",
+        .uuid.bytes[15] = (char)(device + 1),
+        .totalGlobalMem = SIM_MEMORY_BYTES,
+        .major = 9,
+        .multiProcessorCount = 4,
+    };
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
+{
+    (void)attribute;
+    (void)device;
+    *value = cudaComputeModeDefault;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char *address, int size, int device)
+{
+    snprintf(address, (size_t)size, "0000:%02x:00.0", device + 1);
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    if (device < 0 || device >= sim.gpus)
+        return cudaErrorInvalidDevice;
+    sim.current = device;
+    return sim_status();
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    *device = sim.current;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceReset(void)
+{
+    return sim_status();
+}
