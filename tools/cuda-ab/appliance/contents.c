@@ -1,0 +1,90 @@
+#include "appliance/contents.h"
+
+#include "appliance/kernel.h"
+#include "appliance/libraries.h"
+#include "appliance/modules.h"
+#include "base/paths.h"
+#include "images/appliance.h"
+
+static void item_free(void *data)
+{
+    struct item *item = data;
+
+    g_free(item->path);
+    g_free(item->source);
+    g_free(item);
+}
+
+GPtrArray *items_new(void)
+{
+    return g_ptr_array_new_with_free_func(item_free);
+}
+
+static gboolean has_path(const void *item, const void *path)
+{
+    return g_str_equal(((const struct item *)item)->path, path);
+}
+
+static bool add_one(GPtrArray *items, enum item_kind kind, const char *path, const char *source)
+{
+    if (g_ptr_array_find_with_equal_func(items, path, has_path, NULL))
+        return false;
+    struct item *item = g_new(struct item, 1);
+    *item = (struct item){kind, g_strdup(path), g_strdup(source ? source : "")};
+    g_ptr_array_add(items, item);
+    return true;
+}
+
+bool items_add(GPtrArray *items, enum item_kind kind, const char *path, const char *source)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *parent = g_strndup(path, (size_t)(slash - path));
+
+        add_one(items, ITEM_DIRECTORY, parent, NULL);
+    }
+    return add_one(items, kind, path, source);
+}
+
+bool contents_add_userland(GPtrArray *disk, char **driver_version, struct deadline deadline,
+                           GError **error)
+{
+    static const char *const mount_points[] = {"/dev", "/proc", "/sys", "/tmp"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(mount_points); i++)
+        items_add(disk, ITEM_DIRECTORY, mount_points[i], NULL);
+    items_add(disk, ITEM_LINK, "/lib", &APPLIANCE_LIBRARIES[1]);
+    return libraries_add(disk, driver_version, deadline, error);
+}
+
+Contents *contents_gather(struct deadline deadline, GError **error)
+{
+    g_autoptr(Contents) contents = g_new0(Contents, 1);
+    g_autofree char *module_directory = NULL;
+    g_autofree char *library_version = NULL;
+    g_autofree char *init = program_path("cuda-ab-agent", error);
+
+    contents->initramfs = items_new();
+    contents->disk = items_new();
+    if (!init ||
+        !kernel_find(&contents->kernel_release, &contents->kernel_image, &module_directory, error))
+        return NULL;
+    items_add(contents->initramfs, ITEM_FILE, "/init", init);
+    items_add(contents->initramfs, ITEM_DIRECTORY, "/dev", NULL);
+    items_add(contents->initramfs, ITEM_DIRECTORY, APPLIANCE_NEW_ROOT, NULL);
+    if (!modules_add_boot(contents->initramfs, module_directory, error) ||
+        !contents_add_userland(contents->disk, &library_version, deadline, error))
+        return NULL;
+    if (modules_add_nvidia(contents->disk, module_directory))
+        contents->driver_version = g_steal_pointer(&library_version);
+    return g_steal_pointer(&contents);
+}
+
+void contents_free(Contents *contents)
+{
+    g_free(contents->kernel_image);
+    g_free(contents->kernel_release);
+    g_free(contents->driver_version);
+    g_ptr_array_unref(contents->initramfs);
+    g_ptr_array_unref(contents->disk);
+    g_free(contents);
+}

@@ -1,0 +1,172 @@
+#include "appliance/kernel.h"
+
+#include <asm/bootparam.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+
+#include "base/files.h"
+#include "base/paths.h"
+
+#define SETUP_HEADER_OFFSET 0x1f1
+#define SETUP_HEADER_MAGIC 0x53726448 /* "HdrS" */
+#define SECTOR 512
+#define XEN_ELFNOTE_PHYS32_ENTRY 18
+
+/* The host's own tree, then those where images/fetch-kernel.sh unpacks one. */
+static GStrv kernel_roots(void)
+{
+    g_autoptr(GStrvBuilder) roots = g_strv_builder_new();
+    g_autofree char *own = g_build_filename(g_get_user_data_dir(), "cuda-ab", "kernel", NULL);
+
+    g_strv_builder_add_many(roots, host_root(), own, NULL);
+    for (const char *const *data = g_get_system_data_dirs(); *data; data++) {
+        g_autofree char *shared = g_build_filename(*data, "cuda-ab", "kernel", NULL);
+
+        g_strv_builder_add(roots, shared);
+    }
+    return g_strv_builder_end(roots);
+}
+
+static char *first_readable(GStrv roots, const char *before, const char *release, const char *after)
+{
+    for (; *roots; roots++) {
+        g_autofree char *path = g_strconcat(*roots, before, release, after, NULL);
+
+        if (access(path, R_OK) == 0)
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static bool locate(GStrv roots, const char *release, char **image, char **module_directory)
+{
+    g_autofree char *index = first_readable(roots, "/lib/modules/", release, "/modules.dep.bin");
+
+    if (!index)
+        return false;
+    *image = first_readable(roots, "/boot/vmlinuz-", release, "");
+    if (!*image)
+        *image = first_readable(roots, "/lib/modules/", release, "/vmlinuz");
+    if (*image)
+        *module_directory = g_path_get_dirname(index);
+    return *image != NULL;
+}
+
+bool kernel_find(char **release, char **image, char **module_directory, GError **error)
+{
+    g_auto(GStrv) roots = kernel_roots();
+    struct utsname system;
+
+    uname(&system);
+    *release = g_strdup(system.release);
+    if (locate(roots, *release, image, module_directory))
+        return true;
+    for (GStrv root = roots; *root; root++) {
+        g_autoptr(GPtrArray) installed = find_paths(*root, "lib/modules/*");
+
+        for (unsigned i = installed->len; i-- > 0;) {
+            g_free(*release);
+            *release = g_path_get_basename(installed->pdata[i]);
+            if (locate(roots, *release, image, module_directory))
+                return true;
+        }
+    }
+    return fail(error, EXIT_UNJUDGED,
+                "there is no kernel for the guest: /boot/vmlinuz-%s and its modules are missing or "
+                "unreadable, and so is any other. `make setup` fetches one",
+                system.release);
+}
+
+static bool read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+    return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool notes_have_pvh_entry(int fd, const Elf64_Phdr *segment)
+{
+    struct {
+        Elf64_Nhdr header;
+        char name[4];
+    } note;
+
+    for (uint64_t at = 0; at < segment->p_filesz;) {
+        if (!read_at(fd, &note, sizeof note, segment->p_offset + at))
+            return false;
+        if (note.header.n_type == XEN_ELFNOTE_PHYS32_ENTRY && memcmp(note.name, "Xen", 4) == 0)
+            return true;
+        at += sizeof note.header + ((note.header.n_namesz + 3ULL) & ~3ULL) +
+              ((note.header.n_descsz + 3ULL) & ~3ULL);
+    }
+    return false;
+}
+
+static bool has_pvh_entry(int fd)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+
+    if (!read_at(fd, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    for (uint64_t i = 0; i < header.e_phnum; i++)
+        if (read_at(fd, &segment, sizeof segment, header.e_phoff + i * header.e_phentsize) &&
+            segment.p_type == PT_NOTE && notes_have_pvh_entry(fd, &segment))
+            return true;
+    return false;
+}
+
+/* Documentation/arch/x86/boot.rst gives the layout. */
+static bool find_payload(const char *image, off_t *offset, off_t *size)
+{
+    g_auto(Fd) fd = open(image, O_RDONLY | O_CLOEXEC);
+    struct setup_header header;
+    char magic[2];
+
+    if (!read_at(fd, &header, sizeof header, SETUP_HEADER_OFFSET) ||
+        header.header != SETUP_HEADER_MAGIC || header.version < 0x208)
+        return false;
+    *offset = (off_t)(header.setup_sects + 1) * SECTOR + header.payload_offset;
+    *size = header.payload_length;
+    if (!read_at(fd, magic, sizeof magic, (uint64_t)*offset))
+        return false;
+    /* The kernel's build appends the uncompressed size to all but gzip, which ends in it anyway. */
+    if (memcmp(magic, "\x1f\x8b", sizeof magic) != 0)
+        *size -= (off_t)sizeof(uint32_t);
+    return *size > 0;
+}
+
+struct writer {
+    int fd;
+    int failure;
+};
+
+static bool write_out(const char *data, size_t size, void *context)
+{
+    struct writer *writer = context;
+
+    if (write_all(writer->fd, data, size, deadline_in(G_MAXINT, -1)) != WAIT_OK)
+        writer->failure = errno;
+    return writer->failure == 0;
+}
+
+bool kernel_prepare(const char *image, const char *destination, GError **error)
+{
+    g_auto(Fd) fd = open(destination, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    struct writer writer = {.fd = fd};
+    off_t offset = 0;
+    off_t size = 0;
+
+    if (fd < 0)
+        return fail_errno(error, "cannot write %s", destination);
+    if (find_payload(image, &offset, &size) &&
+        unpack(image, offset, size, write_out, &writer, NULL) && has_pvh_entry(fd))
+        return true;
+    if (writer.failure == 0 && ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0 &&
+        unpack(image, 0, TO_THE_END, write_out, &writer, error))
+        return true;
+    if (error && *error && writer.failure == 0)
+        return false;
+    g_clear_error(error);
+    errno = writer.failure ? writer.failure : errno;
+    return fail_errno(error, "cannot write %s", destination);
+}

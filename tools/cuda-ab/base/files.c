@@ -1,0 +1,133 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+#define BLOCK_SIZE 65536
+#define LOCK_RETRY_MS 10
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    (void)status;
+    (void)kind;
+    (void)position;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path)
+{
+    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static int by_version(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *find_paths(const char *directory, const char *pattern)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) whole = g_string_new(NULL);
+    glob_t found;
+
+    for (const char *c = directory; *c; c++)
+        g_string_append_printf(whole, "%s%c", strchr("\\*?[", *c) ? "\\" : "", *c);
+    g_string_append_printf(whole, "/%s", pattern);
+    if (glob(whole->str, GLOB_NOSORT, NULL, &found) != 0)
+        return paths;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    g_ptr_array_sort(paths, by_version);
+    return paths;
+}
+
+enum wait_result lock_until(int fd, struct deadline deadline)
+{
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK)
+            return WAIT_CLOSED;
+        if (deadline_left_ms(deadline) == 0)
+            return WAIT_TIMED_OUT;
+        if (wait_for(-1, 0, deadline_at_most(deadline, LOCK_RETRY_MS)) == WAIT_CANCELLED)
+            return WAIT_CANCELLED;
+    }
+    return WAIT_OK;
+}
+
+struct source {
+    int fd;
+    off_t left;
+    char block[BLOCK_SIZE];
+};
+
+static la_ssize_t read_source(struct archive *reader, void *context, const void **data)
+{
+    struct source *source = context;
+    const bool limited = source->left != TO_THE_END;
+    const size_t wanted = limited ? (size_t)MIN(source->left, BLOCK_SIZE) : BLOCK_SIZE;
+    const ssize_t got = read(source->fd, source->block, wanted);
+
+    if (got < 0)
+        archive_set_error(reader, errno, "%s", g_strerror(errno));
+    else if (limited)
+        source->left -= got;
+    *data = source->block;
+    return got;
+}
+
+static struct archive *new_reader(void)
+{
+    struct archive *reader = archive_read_new();
+
+    /* Not "all", which would hand a file that only looks right to an external program. */
+    archive_read_support_filter_gzip(reader);
+    archive_read_support_filter_bzip2(reader);
+    archive_read_support_filter_xz(reader);
+    archive_read_support_filter_lz4(reader);
+    archive_read_support_filter_zstd(reader);
+    archive_read_support_format_raw(reader);
+    archive_read_support_format_empty(reader);
+    return reader;
+}
+
+bool unpack(const char *path, off_t offset, off_t size, output_fn receive, void *context,
+            GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct source source = {.fd = fd, .left = size};
+    g_autoptr(Archive) reader = new_reader();
+    struct archive_entry *entry = NULL;
+
+    if (fd < 0 || (offset > 0 && lseek(fd, offset, SEEK_SET) < 0))
+        return fail_errno(error, "cannot read %s", path);
+    int status = archive_read_open(reader, &source, NULL, read_source, NULL);
+    if (status == ARCHIVE_OK)
+        status = archive_read_next_header(reader, &entry);
+    while (status == ARCHIVE_OK) {
+        const void *data = NULL;
+        size_t length = 0;
+        la_int64_t position = 0;
+
+        status = archive_read_data_block(reader, &data, &length, &position);
+        if (status == ARCHIVE_OK && !receive(data, length, context))
+            return fail(error, EXIT_UNJUDGED, "stopped reading %s", path);
+    }
+    if (status != ARCHIVE_EOF) {
+        const char *cause = archive_error_string(reader);
+
+        return fail(error, EXIT_UNJUDGED, "cannot read %s: %s", path,
+                    cause ? cause : "its compressed data is damaged");
+    }
+    return true;
+}
+
+bool append_to_string(const char *data, size_t size, void *string)
+{
+    g_string_append_len(string, data, (gssize)size);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* The command line of `cuda-ab run`, checked. */
+#pragma once
+
+#include "base/error.h"
+#include "sides/request.h"
+
+typedef struct run_options {
+    struct request request;
+    GStrv sides;
+    char *out;
+    char *label;
+    char *format;
+} RunOptions;
+
+bool run_options_parse(RunOptions *options, char **argv, GError **error);
+void run_options_clear(RunOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)

@@ -1,0 +1,173 @@
+/* Agreement is not enough: two sides can be wrong alike. So each is first judged alone. */
+#include "compare/judge.h"
+
+#include "compare/compare.h"
+#include "compare/rules.h"
+
+struct subject {
+    Result *result;
+    char side;
+    int gpu;
+};
+
+#define FAILED(subject, ...)                                                                       \
+    result_add((subject)->result, FINDING_FAILED, (subject)->side, (subject)->gpu, __VA_ARGS__)
+
+static void judge_fields(const struct subject *subject, const struct line *line)
+{
+    const struct field_kind *kinds = line->kind->fields;
+    g_autoptr(GString) faults = g_string_new(NULL);
+
+    for (size_t i = 0; i < SCHEMA_MAX_FIELDS && kinds[i].key; i++)
+        if (kinds[i].rule != RULE_NOTE && !line_value(line, kinds[i].key))
+            g_string_append_printf(faults, ", %s is missing", kinds[i].key);
+    for (unsigned i = 0; i < line->fields->len; i++) {
+        const struct field *field = &g_array_index(line->fields, struct field, i);
+        const struct field_kind *kind = field_kind_find(line->kind, field->key);
+        const char *answer = rule_answer(kind);
+
+        if (answer && !g_str_equal(answer, field->value))
+            g_string_append_printf(faults, ", %s should be %s", field->key, answer);
+        else if (rule_rejects(kind, field->value))
+            g_string_append_printf(faults, ", %s should be a number", field->key);
+    }
+    if (faults->len > 0)
+        FAILED(subject, "%s (%s)", line->text, faults->str + strlen(", "));
+}
+
+static void judge_lines(const struct subject *subject, const GPtrArray *lines)
+{
+    for (unsigned i = 0; i < lines->len; i++) {
+        const struct line *line = lines->pdata[i];
+        const char *verdict = line_is(line, "CHECK") ? line_value(line, line_probe(line)) : "";
+
+        if ((line->kind->traits & LINE_FAILURE) || g_str_equal(verdict, "fail"))
+            FAILED(subject, "%s", line->text);
+        else if (g_str_equal(verdict, "blocked"))
+            result_add(subject->result, FINDING_INCOMPLETE, subject->side, subject->gpu, "%s",
+                       line->text + strlen("CHECK "));
+        else
+            judge_fields(subject, line);
+    }
+}
+
+static void judge_picture(const struct subject *subject, const struct gpu *gpu)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+
+    for (size_t row = 0; row < PICTURE_ROWS; row++)
+        g_ptr_array_add(known, (char *)known_picture[row]);
+    const struct picture_difference wrong = pictures_differ(known, gpu->picture);
+    if (gpu->picture->len == 0)
+        FAILED(subject, "RESULT has no picture after it");
+    else if (wrong.cells > 0)
+        FAILED(subject, "RESULT has a wrong picture: %u of its cells, from row %u, column %u on",
+               wrong.cells, wrong.row + 1, wrong.column + 1);
+}
+
+/* A pass has to come with the lines that prove it. */
+static void require_lines(const struct subject *subject, const struct gpu *gpu, const char *probe)
+{
+    for (const struct line_kind *kind = line_kinds; kind->tag; kind++) {
+        const bool excused = (kind->traits & (LINE_OPTIONAL | LINE_FAILURE)) ||
+                             ((kind->traits & LINE_FAULT) && !gpu_ran_faults(gpu));
+
+        if (g_strcmp0(kind->probe, probe) == 0 && !excused && !gpu_line(gpu, kind->tag))
+            FAILED(subject, "the %s line is missing", kind->tag);
+    }
+}
+
+static void require_plan(const struct subject *subject, const struct gpu *gpu, const char *plan)
+{
+    g_auto(GStrv) probes = g_strsplit(plan, ",", -1);
+
+    for (GStrv probe = probes; *probe; probe++) {
+        const char *verdict = gpu_value(gpu, "CHECK", *probe);
+
+        if (!verdict)
+            FAILED(subject, "the CHECK line of %s is missing", *probe);
+        else if (g_str_equal(verdict, "pass"))
+            require_lines(subject, gpu, *probe);
+    }
+}
+
+static bool has_verdict(const struct gpu *gpu, const char *verdict)
+{
+    for (unsigned i = 0; i < gpu->lines->len; i++) {
+        const struct line *line = gpu->lines->pdata[i];
+
+        if (line_is(line, "CHECK") && g_str_equal(line_value(line, line_probe(line)), verdict))
+            return true;
+    }
+    return false;
+}
+
+/* Lines get lost on consoles and in logs, and what is left must not add up to a pass. */
+static void judge_wholeness(const struct subject *subject, const Output *output,
+                            const struct gpu *gpu)
+{
+    const char *plan = gpu_value(gpu, "PLAN", "probes");
+    const char *gpus = gpu_value(gpu, "PLAN", "gpus");
+    g_autofree char *blocks = g_strdup_printf("%u", output->gpus->len);
+    const bool checks = gpu_line(gpu, "CHECK") != NULL;
+
+    if (plan)
+        require_plan(subject, gpu, plan);
+    else if (output->claim == CLAIM_OK && gpu_line(gpu, "GPU"))
+        FAILED(subject, "the PLAN line is missing");
+    else if (checks ? g_strcmp0(gpu_value(gpu, "CHECK", "smiley"), "pass") == 0
+                    : output->claim == CLAIM_OK)
+        require_lines(subject, gpu, "smiley");
+    if (gpus && !g_str_equal(gpus, blocks))
+        FAILED(subject, "CUDA listed %s GPUs, but there are %s DEVICE lines", gpus, blocks);
+    if (checks && !has_verdict(gpu, "pass") && !has_verdict(gpu, "fail") &&
+        !has_verdict(gpu, "blocked"))
+        result_add(subject->result, FINDING_INCOMPLETE, subject->side, subject->gpu,
+                   "every probe was skipped");
+}
+
+static void judge_output(struct subject *subject, const Output *output, bool explained)
+{
+    const unsigned before = subject->result->findings->len;
+
+    judge_lines(subject, output->preamble);
+    for (unsigned i = 0; i < output->gpus->len; i++) {
+        const struct gpu *gpu = output->gpus->pdata[i];
+
+        subject->gpu = (int)i;
+        judge_lines(subject, gpu->lines);
+        if (output->claim == CLAIM_NONE)
+            continue;
+        if (gpu_line(gpu, "RESULT"))
+            judge_picture(subject, gpu);
+        judge_wholeness(subject, output, gpu);
+    }
+    subject->gpu = NO_GPU;
+    if (explained)
+        return;
+    if (output->claim == CLAIM_NONE)
+        FAILED(subject, "the output stops before its verdict");
+    else if (output->claim == CLAIM_FAIL && subject->result->findings->len == before)
+        FAILED(subject, "its own verdict is a failure");
+    else if (output->claim == CLAIM_OK && (output->gpus->len == 0 || output->preamble->len > 0))
+        FAILED(subject, "it claims a pass, but a DEVICE line is missing");
+}
+
+void judge(Result *result)
+{
+    for (unsigned i = 0; i < result->side_count; i++) {
+        const struct side_result *side = &result->sides[i];
+        struct subject subject = {result, side->letter, NO_GPU};
+
+        if (side->trouble)
+            result_add_error(result, side->letter, side->trouble);
+        if (side->output) {
+            result->simulated |= output_is_simulated(side->output);
+            judge_output(&subject, side->output, side->trouble != NULL);
+        } else if (!side->trouble) {
+            FAILED(&subject, "it has no output");
+        }
+    }
+    if (result->side_count == 2 && result->sides[0].output && result->sides[1].output)
+        compare_sides(result);
+}

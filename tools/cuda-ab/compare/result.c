@@ -1,0 +1,111 @@
+#include "compare/result.h"
+
+const char *const finding_words[] = {"FAILED", "DIFF", "ERROR", "INCOMPLETE", "NOTE"};
+
+static void finding_free(void *data)
+{
+    struct finding *finding = data;
+
+    g_free(finding->text);
+    g_free(finding->field);
+    g_free(finding->a);
+    g_free(finding->b);
+    g_free(finding);
+}
+
+static void attachment_free(void *data)
+{
+    struct attachment *attachment = data;
+
+    g_free(attachment->name);
+    g_bytes_unref(attachment->data);
+    g_free(attachment);
+}
+
+Result *result_new(const char *label)
+{
+    Result *result = g_new0(Result, 1);
+
+    result->label = g_strdup(label ? label : g_get_host_name());
+    result->started = g_date_time_new_now_utc();
+    result->findings = g_ptr_array_new_with_free_func(finding_free);
+    return result;
+}
+
+void result_free(Result *result)
+{
+    for (unsigned i = 0; i < result->side_count; i++) {
+        struct side_result *side = &result->sides[i];
+
+        g_free(side->name);
+        g_free(side->description);
+        g_string_free(side->raw, true);
+        g_clear_pointer(&side->output, output_free);
+        g_clear_error(&side->trouble);
+        g_ptr_array_unref(side->attachments);
+    }
+    g_free(result->label);
+    g_free(result->saved_in);
+    g_date_time_unref(result->started);
+    g_ptr_array_unref(result->findings);
+    g_free(result);
+}
+
+struct side_result *result_add_side(Result *result, const char *name)
+{
+    g_assert(result->side_count < MAX_SIDES);
+    struct side_result *side = &result->sides[result->side_count];
+
+    *side = (struct side_result){
+        .letter = (char)('A' + result->side_count++),
+        .name = g_strdup(name),
+        .raw = g_string_new(NULL),
+        .attachments = g_ptr_array_new_with_free_func(attachment_free),
+    };
+    return side;
+}
+
+void side_result_attach(struct side_result *side, const char *name, GBytes *data)
+{
+    struct attachment *attachment = g_new(struct attachment, 1);
+
+    *attachment = (struct attachment){g_strdup(name), data};
+    g_ptr_array_add(side->attachments, attachment);
+}
+
+struct finding *result_add(Result *result, enum finding_kind kind, char side, int gpu,
+                           const char *format, ...)
+{
+    struct finding *finding = g_new(struct finding, 1);
+    va_list arguments;
+
+    va_start(arguments, format);
+    *finding = (struct finding){
+        .kind = kind, .side = side, .gpu = gpu, .text = g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_ptr_array_add(result->findings, finding);
+    return finding;
+}
+
+void result_add_error(Result *result, char side, const GError *error)
+{
+    static const enum finding_kind kinds[] = {[EXIT_FAILED] = FINDING_FAILED,
+                                              [EXIT_UNJUDGED] = FINDING_ERROR,
+                                              [EXIT_INCOMPLETE] = FINDING_INCOMPLETE};
+
+    result_add(result, kinds[error_exit_code(error)], side, NO_GPU, "%s", error->message);
+}
+
+enum exit_code result_exit_code(const Result *result)
+{
+    static const enum exit_code codes[] = {[FINDING_FAILED] = EXIT_FAILED,
+                                           [FINDING_DIFF] = EXIT_FAILED,
+                                           [FINDING_ERROR] = EXIT_UNJUDGED,
+                                           [FINDING_INCOMPLETE] = EXIT_INCOMPLETE,
+                                           [FINDING_NOTE] = EXIT_PASSED};
+    enum finding_kind worst = FINDING_NOTE;
+
+    for (unsigned i = 0; i < result->findings->len; i++)
+        worst = MIN(worst, ((const struct finding *)result->findings->pdata[i])->kind);
+    return codes[worst];
+}

@@ -1,0 +1,22 @@
+/* What each rule of lines/schema.h means. */
+#pragma once
+
+#include <glib.h>
+
+#include "lines/schema.h"
+
+/* Whether B is acceptable beside A. A value that should be a number and is not never is. */
+bool rule_holds(const struct field_kind *field, const char *a, const char *b);
+
+/* What the value must be on any side by itself, or NULL. */
+const char *rule_answer(const struct field_kind *field);
+
+/* Whether the field is a number, and the value is not one. */
+bool rule_rejects(const struct field_kind *field, const char *value);
+
+struct picture_difference {
+    unsigned cells;
+    unsigned row, column; /* of the first, from 0 */
+};
+
+struct picture_difference pictures_differ(const GPtrArray *a, const GPtrArray *b);

@@ -1,0 +1,90 @@
+#include "guest/channel.h"
+
+#include "agent/common/frame.h"
+#include "base/lifetime.h"
+
+/* what is the event that was awaited: "it booted". */
+static bool went_well(enum wait_result waited, const char *what, GError **error)
+{
+    if (waited == WAIT_CLOSED)
+        return fail(error, EXIT_FAILED, "the guest ended before %s", what);
+    return waited == WAIT_OK || fail_wait(error, waited, what);
+}
+
+static bool is_expected(const struct frame *frame, enum frame_type type, size_t size,
+                        const char *what, GError **error)
+{
+    if (frame->type == FRAME_REFUSED)
+        return fail(error, EXIT_FAILED, "the guest refused before %s: %.200s", what,
+                    frame->payload);
+    if (frame->type != type || frame->size != size)
+        return fail(error, EXIT_FAILED, "the guest sent a malformed message before %s", what);
+    return true;
+}
+
+static bool await(int fd, enum frame_type type, const char *what, struct deadline deadline,
+                  GError **error)
+{
+    struct frame frame;
+
+    return went_well(frame_receive(fd, &frame, deadline), what, error) &&
+           is_expected(&frame, type, 0, what, error);
+}
+
+bool channel_await_hello(int fd, struct deadline deadline, GError **error)
+{
+    return await(fd, FRAME_HELLO, "its boot finished", deadline, error);
+}
+
+char *channel_put(int fd, const char *path, struct deadline deadline, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+
+    if (!file)
+        return NULL;
+    const char *data = g_mapped_file_get_contents(file);
+    struct frame_put put = {.size = g_mapped_file_get_length(file)};
+    put.checksum = frame_checksum(data, put.size);
+    g_strlcpy(put.name, basename(path), sizeof put.name);
+
+    enum wait_result sent = frame_send(fd, FRAME_PUT, &put, sizeof put, deadline);
+    for (size_t done = 0; done < put.size && sent == WAIT_OK; done += FRAME_MAX_PAYLOAD)
+        sent = frame_send(fd, FRAME_DATA, data + done, MIN(put.size - done, FRAME_MAX_PAYLOAD),
+                          deadline);
+    g_autofree char *what = g_strconcat(put.name, " was copied in", NULL);
+    if (!went_well(sent, what, error) || !await(fd, FRAME_STORED, what, deadline, error))
+        return NULL;
+    return g_build_filename(FRAME_PUT_DIRECTORY, put.name, NULL);
+}
+
+bool channel_run(int fd, char *const argv[], struct deadline deadline, output_fn receive,
+                 void *context, struct ending *ending, GError **error)
+{
+    static const char what[] = "the probes finished";
+    struct frame_run run = {.timeout_ms = deadline_left_ms(deadline)};
+    struct frame frame;
+    size_t used = 0;
+
+    for (; *argv; argv++) {
+        used += g_strlcpy(run.arguments + used, *argv, sizeof run.arguments - used) + 1;
+        if (used >= sizeof run.arguments)
+            return fail(error, EXIT_UNJUDGED, "the command is too long for the guest");
+    }
+    used += offsetof(struct frame_run, arguments);
+    if (!went_well(frame_send(fd, FRAME_RUN, &run, used, deadline), what, error))
+        return false;
+    for (;;) {
+        if (!went_well(frame_receive(fd, &frame, deadline), what, error))
+            return false;
+        if (frame.type != FRAME_OUTPUT)
+            break;
+        if (!receive(frame.payload, frame.size, context)) {
+            *ending = (struct ending){.kind = ENDED_CANCELLED};
+            return true;
+        }
+    }
+    if (!is_expected(&frame, FRAME_ENDED, sizeof *ending, what, error))
+        return false;
+    memcpy(ending, frame.payload, sizeof *ending);
+    return true;
+}

@@ -1,0 +1,223 @@
+#include "guest/hypervisor.h"
+
+#include <cpuid.h>
+#include <fcntl.h>
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+#include <linux/kvm.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+
+#include "base/files.h"
+#include "base/lifetime.h"
+#include "base/paths.h"
+
+#define CPUID_VMX (1U << 5)
+#define CPUID_SVM (1U << 2)
+#define STOP_LIMIT_MS 60000
+#define UNBLOCK_WAIT_MS 2000
+
+struct hypervisor {
+    const Workspace *workspace;
+    char *uri;
+    bool embedded;
+    bool stuck; /* a call never came back, and still uses this struct */
+    virConnectPtr connection;
+    virDomainPtr domain;
+    char *xml;
+    char *failure;
+    bool (*call)(Hypervisor *hypervisor);
+    int returned; /* an eventfd */
+};
+
+void hypervisor_set_environment(void)
+{
+    /* Errors come back through the API. The embedded driver would print them as well. */
+    g_setenv("LIBVIRT_LOG_OUTPUTS", "4:file:/dev/null", false);
+}
+
+/* Some virtual machines offer a /dev/kvm on which a stock guest hangs. Their CPUs lack the flag. */
+bool hypervisor_kvm_works(void)
+{
+    unsigned unused = 0;
+    unsigned basic = 0;
+    unsigned extended = 0;
+
+    __get_cpuid(1, &unused, &unused, &basic, &unused);
+    __get_cpuid(0x80000001, &unused, &unused, &extended, &unused);
+    if (!(basic & CPUID_VMX) && !(extended & CPUID_SVM))
+        return false;
+    g_auto(Fd) kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+    g_auto(Fd) machine = kvm >= 0 ? ioctl(kvm, KVM_CREATE_VM, 0) : -1;
+    return machine >= 0;
+}
+
+static void *run_events(void *unused)
+{
+    while (virEventRunDefaultImpl() == 0)
+        continue;
+    return unused;
+}
+
+static void stay_quiet(void *context, virErrorPtr error)
+{
+    (void)context;
+    (void)error;
+}
+
+static void *start_library(void *unused)
+{
+    virInitialize();
+    virSetErrorFunc(NULL, stay_quiet);
+    virEventRegisterDefaultImpl();
+    g_thread_unref(g_thread_new("libvirt-events", run_events, NULL));
+    return unused;
+}
+
+static void *make_call(void *data)
+{
+    Hypervisor *hypervisor = data;
+
+    g_clear_pointer(&hypervisor->failure, g_free);
+    if (!hypervisor->call(hypervisor))
+        hypervisor->failure = g_strdup(virGetLastErrorMessage());
+    eventfd_write(hypervisor->returned, 1);
+    return NULL;
+}
+
+/* libvirt's calls have no time limit, so each is made in a thread that can be left behind. */
+static bool call_until(Hypervisor *hypervisor, bool (*call)(Hypervisor *), const char *what,
+                       struct deadline deadline, GError **error)
+{
+    eventfd_t count = 0;
+
+    hypervisor->call = call;
+    g_thread_unref(g_thread_new("libvirt-call", make_call, hypervisor));
+    const enum wait_result waited = wait_for(hypervisor->returned, POLLIN, deadline);
+    if (waited != WAIT_OK) {
+        /* What a call waits for is nearly always QEMU. */
+        workspace_kill_qemu(hypervisor->workspace->path);
+        hypervisor->stuck =
+            wait_for(hypervisor->returned, POLLIN, deadline_in(UNBLOCK_WAIT_MS, -1)) != WAIT_OK;
+    }
+    if (!hypervisor->stuck)
+        eventfd_read(hypervisor->returned, &count);
+    if (waited != WAIT_OK) {
+        g_autofree char *event = g_strconcat("libvirt could ", what, NULL);
+
+        return fail_wait(error, waited, event);
+    }
+    return !hypervisor->failure ||
+           fail(error, EXIT_UNJUDGED, "libvirt cannot %s: %s", what, hypervisor->failure);
+}
+
+/* Returns the URI. QEMU's abilities are cached outside, since asking for them takes 0.6 s. */
+static char *prepare_embedded(const char *workspace, GError **error)
+{
+    static const char settings[] = "stdio_handler = \"file\"\n"
+                                   "security_driver = \"none\"\n"
+                                   "namespaces = []\n"
+                                   "cgroup_controllers = []\n";
+    /* As root, libvirt would run QEMU as a user who cannot enter the workspace. */
+    static const char root_settings[] = "user = \"+0\"\ngroup = \"+0\"\ndynamic_ownership = 0\n";
+    g_autofree char *text = g_strconcat(settings, geteuid() == 0 ? root_settings : "", NULL);
+    g_autofree char *root = g_build_filename(workspace, "libvirt", NULL);
+    g_autofree char *etc = g_build_filename(root, "etc", NULL);
+    g_autofree char *file = g_build_filename(etc, "qemu.conf", NULL);
+    g_autofree char *cache = g_build_filename(root, "cache", "qemu", NULL);
+    g_autofree char *link = g_build_filename(cache, "capabilities", NULL);
+    g_autofree char *abilities = cache_path("qemu", error);
+
+    if (!abilities)
+        return NULL;
+    if (g_mkdir_with_parents(etc, 0700) < 0 || g_mkdir_with_parents(cache, 0700) < 0 ||
+        symlink(abilities, link) < 0) {
+        (void)fail_errno(error, "cannot set up %s", root);
+        return NULL;
+    }
+    if (!g_file_set_contents_full(file, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return NULL;
+    return g_strconcat("qemu:///embed?root=", root, NULL);
+}
+
+static bool call_open(Hypervisor *hypervisor)
+{
+    hypervisor->connection = virConnectOpen(hypervisor->uri);
+    return hypervisor->connection != NULL;
+}
+
+Hypervisor *hypervisor_connect(const char *uri, const Workspace *workspace,
+                               struct deadline deadline, GError **error)
+{
+    static GOnce once = G_ONCE_INIT;
+    Hypervisor *hypervisor = g_new(Hypervisor, 1);
+
+    g_once(&once, start_library, NULL);
+    *hypervisor = (Hypervisor){
+        .workspace = workspace,
+        .uri = uri ? g_strdup(uri) : prepare_embedded(workspace->path, error),
+        .embedded = !uri,
+        .returned = eventfd(0, EFD_CLOEXEC),
+    };
+    g_autofree char *what = g_strconcat("open ", uri ? uri : "its QEMU driver", NULL);
+    if (hypervisor->uri && call_until(hypervisor, call_open, what, deadline, error))
+        return hypervisor;
+    hypervisor_close(hypervisor, NULL);
+    return NULL;
+}
+
+static bool call_create(Hypervisor *hypervisor)
+{
+    /* The embedded driver refuses the flag. The workspace does its job there. */
+    const unsigned flags = hypervisor->embedded ? 0 : VIR_DOMAIN_START_AUTODESTROY;
+
+    hypervisor->domain = virDomainCreateXML(hypervisor->connection, hypervisor->xml, flags);
+    return hypervisor->domain != NULL;
+}
+
+bool hypervisor_start(Hypervisor *hypervisor, const char *xml, struct deadline deadline,
+                      GError **error)
+{
+    hypervisor->xml = g_strdup(xml);
+    return call_until(hypervisor, call_create, "start the guest", deadline, error);
+}
+
+char *hypervisor_log(const Hypervisor *hypervisor)
+{
+    g_autofree char *path = g_strdup_printf(
+        "%s/libvirt/log/qemu/%s.log", hypervisor->workspace->path, hypervisor->workspace->name);
+    char *log = NULL;
+
+    g_file_get_contents(path, &log, NULL, NULL);
+    return log;
+}
+
+static bool call_stop(Hypervisor *hypervisor)
+{
+    if (hypervisor->domain) {
+        /* Destroying fails if the guest has already ended, which is as good. */
+        if (virDomainDestroy(hypervisor->domain) < 0 && virDomainIsActive(hypervisor->domain) > 0)
+            return false;
+        virDomainFree(hypervisor->domain);
+    }
+    if (hypervisor->connection)
+        virConnectClose(hypervisor->connection);
+    return true;
+}
+
+bool hypervisor_close(Hypervisor *hypervisor, GError **error)
+{
+    const bool stopped = hypervisor->stuck || call_until(hypervisor, call_stop, "stop the guest",
+                                                         deadline_in(STOP_LIMIT_MS, -1), error);
+
+    workspace_kill_qemu(hypervisor->workspace->path);
+    if (hypervisor->stuck)
+        return stopped;
+    close(hypervisor->returned);
+    g_free(hypervisor->uri);
+    g_free(hypervisor->xml);
+    g_free(hypervisor->failure);
+    g_free(hypervisor);
+    return stopped;
+}

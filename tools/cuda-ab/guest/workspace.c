@@ -1,0 +1,139 @@
+#include "guest/workspace.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+
+/* Not $TMPDIR: a socket's path holds 107 bytes, and the next run has to find what was left. */
+#define PARENT "/tmp"
+#define PREFIX "cuda-ab-guest-"
+#define KILL_WAIT_MS 5000
+
+static bool is_qemu_of(const char *process, const char *folder)
+{
+    g_autofree char *path = g_build_filename(process, "cmdline", NULL);
+    g_autofree char *words = NULL;
+    size_t size = 0;
+
+    return g_file_get_contents(path, &words, &size, NULL) && strstr(basename(words), "qemu") &&
+           memmem(words, size, folder, strlen(folder));
+}
+
+/* By command line, because libvirt also starts a QEMU with no domain, to ask what it can do. */
+static unsigned kill_qemu_once(const char *path)
+{
+    g_autoptr(GPtrArray) processes = find_paths("/proc", "[0-9]*");
+    g_autofree char *folder = g_strconcat(path, "/libvirt/", NULL);
+    unsigned killed = 0;
+
+    for (unsigned i = 0; i < processes->len; i++)
+        if (is_qemu_of(processes->pdata[i], folder))
+            killed += kill((pid_t)strtol(basename(processes->pdata[i]), NULL, 10), SIGKILL) == 0;
+    return killed;
+}
+
+void workspace_kill_qemu(const char *path)
+{
+    const struct deadline deadline = deadline_in(KILL_WAIT_MS, -1);
+
+    while (kill_qemu_once(path) > 0 && deadline_left_ms(deadline) > 0)
+        g_usleep(10000);
+}
+
+/* Returns the locked folder, or -1 if it is in use, gone or not ours. */
+static int lock_folder(const char *path, int how)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() || flock(fd, how) < 0 ||
+        access(path, F_OK) != 0)
+        return -1;
+    return g_steal_fd(&fd);
+}
+
+static bool clear(const char *path, int how)
+{
+    g_auto(Fd) lock = lock_folder(path, how);
+
+    if (lock < 0)
+        return false;
+    workspace_kill_qemu(path);
+    remove_tree(path);
+    return true;
+}
+
+unsigned workspace_clear_dead(void)
+{
+    g_autoptr(GPtrArray) folders = find_paths(PARENT, PREFIX "??????");
+    unsigned cleared = 0;
+
+    for (unsigned i = 0; i < folders->len; i++)
+        cleared += clear(folders->pdata[i], LOCK_EX | LOCK_NB);
+    return cleared;
+}
+
+void workspace_clear_when_dead(const char *path)
+{
+    if (g_pattern_match_simple(PARENT "/" PREFIX "??????", path) &&
+        !strchr(path + strlen(PARENT "/"), '/'))
+        clear(path, LOCK_EX);
+}
+
+/* In a session of its own, so that it outlives a kill of the whole process group. */
+static int start_watcher(Workspace *workspace)
+{
+    const char *argv[] = {"cuda-ab", "clean", "--after", workspace->path, NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    posix_spawn_file_actions_init(&files);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+    const int failure = posix_spawn(&workspace->watcher, "/proc/self/exe", &files, &attributes,
+                                    (char **)argv, environ);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+Workspace *workspace_create(GError **error)
+{
+    Workspace *workspace = g_new0(Workspace, 1);
+
+    workspace_clear_dead();
+    /* Another run may take a new folder for a dead one in the moment before it is locked. */
+    do {
+        g_free(workspace->path);
+        workspace->path = g_mkdtemp(g_strdup(PARENT "/" PREFIX "XXXXXX"));
+        workspace->lock = workspace->path ? lock_folder(workspace->path, LOCK_EX) : -1;
+    } while (workspace->path && workspace->lock < 0 && errno == ENOENT);
+
+    if (workspace->lock >= 0 && (errno = start_watcher(workspace)) == 0) {
+        workspace->name = g_path_get_basename(workspace->path);
+        return workspace;
+    }
+    (void)fail_errno(error, "cannot set up a folder for the guest in %s", PARENT);
+    workspace_remove(workspace);
+    return NULL;
+}
+
+void workspace_remove(Workspace *workspace)
+{
+    if (workspace->path)
+        remove_tree(workspace->path);
+    if (workspace->watcher > 0)
+        process_finish(workspace->watcher, deadline_in(0, -1));
+    if (workspace->lock >= 0)
+        close(workspace->lock);
+    g_free(workspace->path);
+    g_free(workspace->name);
+    g_free(workspace);
+}

@@ -1,0 +1,34 @@
+/*
+ * A guest's scratch folder: its sockets and its private libvirt. The owner holds a lock on it, so a
+ * folder that can be locked belongs to a dead run. Three things stand between a killed run and a
+ * guest left behind:
+ *
+ *   1. The guest's init ends QEMU when the host hangs up.
+ *   2. A watcher waits for the lock and then clears the folder and its QEMU. That covers a guest
+ *      that is paused, hung or not yet booted.
+ *   3. Every run, and `cuda-ab clean`, clears the folders of dead runs.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+typedef struct workspace {
+    char *path;
+    char *name; /* unique on this machine; the domain takes it too */
+    int lock;
+    pid_t watcher;
+} Workspace;
+
+Workspace *workspace_create(GError **error);
+void workspace_remove(Workspace *workspace);
+
+/* Kills the QEMU processes that this folder's libvirt started. Safe in any thread. */
+void workspace_kill_qemu(const char *path);
+
+/* Clears this user's dead runs, and returns how many. */
+unsigned workspace_clear_dead(void);
+
+/* The watcher's whole life. */
+void workspace_clear_when_dead(const char *path);

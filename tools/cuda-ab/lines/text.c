@@ -1,0 +1,133 @@
+#include "lines/text.h"
+
+#include <json-c/json.h>
+
+#define ESC 0x1b
+#define BELL 0x07
+#define NO_BREAK_SPACE 0xa0 /* in Latin-1 and UTF-16, and its last byte in UTF-8 */
+
+struct splitter splitter_new(line_fn receive, void *context)
+{
+    return (struct splitter){.receive = receive, .context = context, .line = g_string_new(NULL)};
+}
+
+static void end_line(struct splitter *splitter)
+{
+    splitter->receive(splitter->line->str, splitter->context);
+    g_string_truncate(splitter->line, 0);
+}
+
+/* ECMA-48. A line's end also ends a sequence, so a broken one costs a line at most. */
+static void skip_escaped(struct splitter *splitter, unsigned char byte)
+{
+    if (splitter->state == SPLIT_CONTROL_STRING) {
+        if (byte == BELL)
+            splitter->state = SPLIT_TEXT;
+    } else if (splitter->state == SPLIT_CONTROL_SEQUENCE) {
+        if (byte >= '@')
+            splitter->state = SPLIT_TEXT;
+    } else if (byte == '[') {
+        splitter->state = SPLIT_CONTROL_SEQUENCE;
+    } else if (strchr("]PX^_", byte)) {
+        splitter->state = SPLIT_CONTROL_STRING;
+    } else if (byte >= '0') {
+        splitter->state = SPLIT_TEXT;
+    }
+}
+
+static void feed_byte(struct splitter *splitter, unsigned char byte)
+{
+    if (byte == '\n') {
+        if (splitter->state != SPLIT_AFTER_CR)
+            end_line(splitter);
+        splitter->state = SPLIT_AFTER_LF;
+    } else if (byte == '\r') {
+        if (splitter->line->len > 0) {
+            end_line(splitter);
+            splitter->state = SPLIT_AFTER_CR;
+        }
+    } else if (byte == ESC) {
+        splitter->state = SPLIT_ESCAPE;
+    } else if (splitter->state >= SPLIT_ESCAPE) {
+        skip_escaped(splitter, byte);
+    } else if (g_ascii_isprint(byte) || byte == '\t' || byte == NO_BREAK_SPACE) {
+        splitter->state = SPLIT_TEXT;
+        if (splitter->line->len < TEXT_MAX_LINE)
+            g_string_append_c(splitter->line, g_ascii_isprint(byte) ? (char)byte : ' ');
+    }
+}
+
+void splitter_feed(struct splitter *splitter, const char *data, size_t size)
+{
+    /* NULs are a serial line's noise. Without them, UTF-16 is ASCII too. */
+    for (size_t i = 0; i < size; i++)
+        if (data[i] != '\0')
+            feed_byte(splitter, (unsigned char)data[i]);
+}
+
+void splitter_finish(struct splitter *splitter)
+{
+    if (splitter->line->len > 0)
+        end_line(splitter);
+    g_string_free(splitter->line, true);
+}
+
+static char *string_of(json_object *value)
+{
+    return json_object_is_type(value, json_type_string) ? g_strdup(json_object_get_string(value))
+                                                        : NULL;
+}
+
+/* A whole record: journalctl -o json, Docker's json-file, Ansible's one-line results. */
+static char *json_record_text(const char *json)
+{
+    static const char *const keys[] = {"MESSAGE", "log", "stdout", "message", "msg"};
+    json_object *record = json_tokener_parse(json);
+    char *text = NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && !text; i++)
+        text = string_of(json_object_object_get(record, keys[i]));
+    json_object_put(record);
+    return text;
+}
+
+/* One line of indented JSON: an array's element, or a member. */
+static char *json_part_text(const char *json)
+{
+    const char *member = strstr(json, "\": \"");
+
+    /* Ansible prints the same text again as "stdout_lines". */
+    if (g_str_has_prefix(json, "\"stdout\": "))
+        return g_strdup("");
+    json_object *value = json_tokener_parse(member ? member + strlen("\": ") : json);
+    char *text = string_of(value);
+    json_object_put(value);
+    return text;
+}
+
+static char *json_text(const char *line)
+{
+    const char *start = line + strspn(line, " ");
+    const char *record = strchr(line, '{');
+
+    if (*start == '"')
+        return json_part_text(start);
+    return record ? json_record_text(record) : NULL;
+}
+
+char *text_unwrap(const char *line)
+{
+    /* As rsyslog and `cat -v` spell them. */
+    static const char *const spelled[][2] = {{"#033[", "\033["}, {"^[[", "\033["}, {"#015", ""},
+                                             {"^M", ""},         {"#011", " "},    {"#012", "\n"}};
+    g_autofree char *message = json_text(line);
+
+    if (!message && !strstr(line, "#0") && !strchr(line, '^'))
+        return NULL;
+    GString *text = g_string_new(message ? message : line);
+    for (size_t i = 0; i < G_N_ELEMENTS(spelled); i++)
+        g_string_replace(text, spelled[i][0], spelled[i][1], 0);
+    if (!g_str_has_suffix(text->str, "\n"))
+        g_string_append_c(text, '\n');
+    return g_string_free(text, false);
+}

@@ -1,0 +1,42 @@
+/* Lines for scripts: each side's behind its letter, as they arrive, then the findings. */
+#include "report/print.h"
+#include "report/report.h"
+
+static void show_line(const struct side_result *side, const char *text)
+{
+    if (g_str_equal(text, "STATUS OK") || g_str_equal(text, "STATUS FAIL"))
+        return;
+    /* END is our word for the side's verdict, so the side does not get to say it. */
+    if (g_str_has_prefix(text, "END"))
+        print(STYLE_PLAIN, "%c end%s", side->letter, text + strlen("END"));
+    else
+        print(STYLE_PLAIN, "%c %s", side->letter, text);
+    print_end_line();
+}
+
+static void side_done(const struct side_result *side)
+{
+    const bool ok = side->output && side->output->claim == CLAIM_OK && !side->trouble;
+
+    print(STYLE_PLAIN, "%c END %s", side->letter, ok ? "ok" : "fail");
+    print_end_line();
+}
+
+static int finish(const Result *result)
+{
+    for (unsigned i = 0; i < result->side_count; i++) {
+        const struct side_result *side = &result->sides[i];
+
+        print(STYLE_PLAIN, "SIDE %c %s: %s", side->letter, side->name,
+              side->description ? side->description : "not started");
+        print_end_line();
+    }
+    report_print_findings(result);
+    return print_status(result_exit_code(result));
+}
+
+const struct report piped_report = {
+    .observer = {.stage = report_ignore_event, .line = show_line},
+    .side_done = side_done,
+    .finish = finish,
+};

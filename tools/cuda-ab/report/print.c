@@ -1,0 +1,111 @@
+#include "report/print.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static GString *pending;
+static bool transient_showing;
+static bool lost_output;
+
+bool print_to_terminal(void)
+{
+    return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static bool in_colour(void)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+
+    return print_to_terminal() && !(refusal && *refusal);
+}
+
+static void append_defused(GString *line, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        const gunichar character = g_utf8_get_char(c);
+
+        g_string_append_unichar(line, g_unichar_iscntrl(character) ? ' ' : character);
+    }
+    g_string_replace(line, "STATUS", "status", 0);
+}
+
+static GString *current_line(void)
+{
+    if (!pending)
+        pending = g_string_new(NULL);
+    return pending;
+}
+
+void print(enum style style, const char *format, ...)
+{
+    static const char *const codes[] = {
+        [STYLE_BOLD] = "1",   [STYLE_DIM] = "2",      [STYLE_GOOD] = "1;32",
+        [STYLE_BAD] = "1;31", [STYLE_WARNING] = "33", [STYLE_SMILEY] = "33"};
+    const bool styled = style != STYLE_PLAIN && in_colour();
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (styled)
+        g_string_append_printf(current_line(), "\033[%sm", codes[style]);
+    append_defused(current_line(), text);
+    if (styled)
+        g_string_append(current_line(), "\033[0m");
+}
+
+void print_document(const char *text)
+{
+    if (transient_showing)
+        fputs(ERASE_LINE, stdout);
+    transient_showing = false;
+    lost_output |= fputs(text, stdout) == EOF || fflush(stdout) == EOF;
+}
+
+void print_end_line(void)
+{
+    print_document(g_string_append_c(current_line(), '\n')->str);
+    g_string_truncate(current_line(), 0);
+}
+
+void print_transient(void)
+{
+    print_document(current_line()->str);
+    g_string_truncate(current_line(), 0);
+    transient_showing = true;
+}
+
+void print_problem(const char *message)
+{
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+
+    print_document("");
+    for (GStrv line = lines; *line; line++) {
+        g_autoptr(GString) text = g_string_new(line == lines ? "cuda-ab: " : "  ");
+
+        append_defused(text, *line);
+        fprintf(stderr, "%s\n", text->str);
+    }
+}
+
+int print_done(enum exit_code code)
+{
+    return lost_output && code == EXIT_PASSED ? EXIT_UNJUDGED : (int)code;
+}
+
+int print_status(enum exit_code code)
+{
+    /* Never styled: a recording of the terminal is searched for these very bytes. */
+    print_document(code == EXIT_PASSED ? "STATUS OK\n" : "STATUS FAIL\n");
+    return print_done(code);
+}
+
+int print_refusal(const GError *error)
+{
+    print_problem(error->message);
+    return print_status(error_exit_code(error));
+}

@@ -1,0 +1,109 @@
+#include "report/report.h"
+
+#include "report/print.h"
+
+const struct report *report_find(const char *format, GError **error)
+{
+    if (!format || g_str_equal(format, "text"))
+        return print_to_terminal() ? &terminal_report : &piped_report;
+    if (g_str_equal(format, "json"))
+        return &json_report;
+    (void)fail(error, EXIT_UNJUDGED, "--format takes text or json, not '%s'", format);
+    return NULL;
+}
+
+void report_ignore_event(const struct side_result *side, const char *text)
+{
+    (void)side;
+    (void)text;
+}
+
+void report_ignore_side(const struct side_result *side)
+{
+    (void)side;
+}
+
+static void print_value(const char *key, const char *value)
+{
+    g_autofree char *escaped = g_strescape(value, NULL);
+    const char *quote = !*value || strpbrk(value, " \"\\") ? "\"" : "";
+
+    print(STYLE_PLAIN, " %s=%s%s%s", key, quote, escaped, quote);
+}
+
+static bool has_several_gpus(const Result *result)
+{
+    for (unsigned i = 0; i < result->side_count; i++)
+        if (result->sides[i].output && result->sides[i].output->gpus->len > 1)
+            return true;
+    return false;
+}
+
+static void print_difference(const Result *result, const struct finding *finding)
+{
+    print(STYLE_PLAIN, " %s", finding->field);
+    print_value("a", finding->a);
+    print_value("b", finding->b);
+    print(STYLE_PLAIN, " rule=%s%s%s", rule_names[finding->rule], *finding->text ? " " : "",
+          finding->text);
+    if (finding->gpu != NO_GPU && has_several_gpus(result))
+        print(STYLE_PLAIN, " gpu=%d", finding->gpu);
+}
+
+static void print_sentence(const struct finding *finding)
+{
+    /* The contract puts the GPU first on an INCOMPLETE line, and always has one there. */
+    const bool gpu_first = finding->kind == FINDING_INCOMPLETE;
+
+    if (finding->side != NO_SIDE && !gpu_first)
+        print(STYLE_PLAIN, " %c", finding->side);
+    if (finding->gpu != NO_GPU)
+        print(STYLE_PLAIN, " gpu%d", finding->gpu);
+    else if (gpu_first)
+        print(STYLE_PLAIN, " all");
+    if (finding->side != NO_SIDE && gpu_first)
+        print(STYLE_PLAIN, " on side %c:", finding->side);
+    print(STYLE_PLAIN, " %s", finding->text);
+}
+
+void report_print_findings(const Result *result)
+{
+    static const enum style styles[] = {[FINDING_FAILED] = STYLE_BAD,
+                                        [FINDING_DIFF] = STYLE_BAD,
+                                        [FINDING_ERROR] = STYLE_BAD,
+                                        [FINDING_INCOMPLETE] = STYLE_WARNING,
+                                        [FINDING_NOTE] = STYLE_DIM};
+
+    /* The worst comes last, nearest to the verdict. */
+    for (int kind = FINDING_NOTE; kind >= FINDING_FAILED; kind--) {
+        for (unsigned i = 0; i < result->findings->len; i++) {
+            const struct finding *finding = result->findings->pdata[i];
+
+            if ((int)finding->kind != kind)
+                continue;
+            print(styles[kind], "%s", finding_words[kind]);
+            if (finding->field)
+                print_difference(result, finding);
+            else
+                print_sentence(finding);
+            print_end_line();
+        }
+    }
+    if (result->simulated) {
+        print(STYLE_WARNING, "SIMULATED");
+        print(STYLE_PLAIN, " the device was simulated, so this says nothing of a real GPU");
+        print_end_line();
+    }
+    if (result->saved_in) {
+        print(STYLE_DIM, "SAVED");
+        print(STYLE_PLAIN, " %s", result->saved_in);
+        print_end_line();
+    }
+}
+
+void report_replay(const struct report *report, const struct side_result *side)
+{
+    for (unsigned i = 0; side->output && i < side->output->text->len; i++)
+        report->observer.line(side, side->output->text->pdata[i]);
+    report->side_done(side);
+}

@@ -1,0 +1,26 @@
+/* A way to show a run. A new format is one file, and one row in report.c. */
+#pragma once
+
+#include "compare/result.h"
+#include "sides/probing.h"
+
+struct report {
+    struct observer observer;
+    void (*side_done)(const struct side_result *side);
+    int (*finish)(const Result *result); /* returns the exit code */
+};
+
+extern const struct report piped_report, terminal_report, json_report;
+
+/* NULL is the default format. */
+const struct report *report_find(const char *format, GError **error);
+
+/* For a format that has nothing to show until the end. */
+void report_ignore_event(const struct side_result *side, const char *text);
+void report_ignore_side(const struct side_result *side);
+
+/* What both text formats end with. */
+void report_print_findings(const Result *result);
+
+/* Shows a saved side as if it were running now. */
+void report_replay(const struct report *report, const struct side_result *side);

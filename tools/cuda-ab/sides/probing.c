@@ -1,0 +1,131 @@
+#include "sides/probing.h"
+
+#include "base/lifetime.h"
+#include "base/paths.h"
+#include "lines/text.h"
+
+/* A probe prints about 3 KiB for each GPU. */
+#define MAX_OUTPUT_BYTES ((size_t)4 << 20)
+
+struct capture {
+    struct side_result *result;
+    const struct observer *observer;
+    struct splitter splitter;
+    bool overflowed;
+};
+
+char *probing_program(const struct request *request, GError **error)
+{
+    char *path = program_path(request->simulate ? "cuda-probe-sim" : "cuda-probe", error);
+
+    if (!request->simulate)
+        g_prefix_error(error, "the real probes need nvcc to build, which `make setup` installs: ");
+    return path;
+}
+
+static GPtrArray *command_for(const struct side *side, const char *program, bool last,
+                              struct deadline deadline)
+{
+    const struct request *request = side->request;
+    GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(argv, g_strdup(program));
+    g_ptr_array_add(argv, g_strconcat("--level=", level_names[request->level], NULL));
+    g_ptr_array_add(argv, g_strdup_printf("--timeout=%" G_GINT64_FORMAT "e-3",
+                                          MAX(deadline_left_ms(deadline), 2)));
+    if (side->kind->throwaway)
+        g_ptr_array_add(argv, g_strdup("--faults"));
+    if (request->simulate) {
+        const enum simulated_fault fault = last ? request->fault : FAULT_NONE;
+
+        g_ptr_array_add(argv, g_strconcat("--simulate=", fault_names[fault], NULL));
+        g_ptr_array_add(argv, g_strdup_printf("--simulate-gpus=%d", request->simulated_gpus));
+    }
+    for (GStrv probe = request->probes; probe && *probe; probe++)
+        g_ptr_array_add(argv, g_strdup(*probe));
+    g_ptr_array_add(argv, NULL);
+    return argv;
+}
+
+static void show_line(char *text, void *context)
+{
+    const struct capture *capture = context;
+
+    capture->observer->line(capture->result, text);
+}
+
+static bool receive(const char *data, size_t size, void *context)
+{
+    struct capture *capture = context;
+
+    capture->overflowed = capture->result->raw->len + size > MAX_OUTPUT_BYTES;
+    if (capture->overflowed)
+        return false;
+    g_string_append_len(capture->result->raw, data, (gssize)size);
+    splitter_feed(&capture->splitter, data, size);
+    return true;
+}
+
+static bool ended_well(const struct capture *capture, struct ending ending, GError **error)
+{
+    const Output *output = capture->result->output;
+
+    if (capture->overflowed)
+        return fail(error, EXIT_FAILED, "the probes printed more than %zu MiB, and were stopped",
+                    MAX_OUTPUT_BYTES >> 20);
+    switch (ending.kind) {
+    case ENDED_EXIT:
+        /* A failure that the lines report is for the judge to name. */
+        return ending.value == 0 || (output && output->claim == CLAIM_FAIL) ||
+               fail(error, EXIT_FAILED, "the probes ended with exit code %d", ending.value);
+    case ENDED_SIGNAL:
+        return fail(error, EXIT_FAILED, "the probes were killed: %s", g_strsignal(ending.value));
+    case ENDED_UNSTARTED:
+        return fail(error, EXIT_UNJUDGED, "cannot start the probes: %s", g_strerror(ending.value));
+    default:
+        return fail_wait(error, lifetime_interrupted() ? WAIT_CANCELLED : WAIT_TIMED_OUT,
+                         "the probes finished");
+    }
+}
+
+static bool run_probes(struct side *side, bool last, const struct observer *observer,
+                       struct deadline deadline, GError **error)
+{
+    struct side_result *result = side->result;
+    g_autofree char *here = probing_program(side->request, error);
+    g_autofree char *there = here ? side->kind->put(side, here, deadline, error) : NULL;
+    g_autoptr(GError) unreadable = NULL;
+    struct ending ending = {0};
+
+    if (!there)
+        return false;
+    g_autoptr(GPtrArray) argv = command_for(side, there, last, deadline);
+    struct capture capture = {.result = result, .observer = observer};
+    capture.splitter = splitter_new(show_line, &capture);
+    observer->stage(result, "probing");
+    const bool ran =
+        side->kind->run(side, (char **)argv->pdata, deadline, receive, &capture, &ending, error);
+    splitter_finish(&capture.splitter);
+
+    result->output = output_parse(result->raw->str, result->raw->len, &unreadable);
+    return ran && ended_well(&capture, ending, error) &&
+           (result->output ||
+            fail(error, EXIT_FAILED, "cannot use the probes' output: %s", unreadable->message));
+}
+
+void probing_run(struct side *side, bool last, const struct observer *observer,
+                 struct deadline deadline)
+{
+    GError **trouble = &side->result->trouble;
+    const int64_t start = now_ms();
+
+    if (lifetime_interrupted()) {
+        fail_wait(trouble, WAIT_CANCELLED, "this side started");
+        return;
+    }
+    observer->stage(side->result, "starting");
+    if (side->kind->open(side, deadline, trouble))
+        run_probes(side, last, observer, deadline, trouble);
+    side->kind->close(side, *trouble ? NULL : trouble);
+    side->result->seconds = (double)(now_ms() - start) / 1000;
+}

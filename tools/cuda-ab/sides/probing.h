@@ -1,0 +1,17 @@
+/* Runs the probes on one side, from opening it to closing it. */
+#pragma once
+
+#include "sides/side.h"
+
+/* Told of what happens as it happens, for a report to show. */
+struct observer {
+    void (*stage)(const struct side_result *side, const char *doing);
+    void (*line)(const struct side_result *side, const char *text);
+};
+
+/* The probe program that this request needs. */
+char *probing_program(const struct request *request, GError **error);
+
+/* Whatever goes wrong ends up in the side's result. Only the last side gets a simulated fault. */
+void probing_run(struct side *side, bool last, const struct observer *observer,
+                 struct deadline deadline);

@@ -1,0 +1,41 @@
+/* A place where probes run. A new kind is one file, and one row in side.c. */
+#pragma once
+
+#include "agent/common/process.h"
+#include "compare/result.h"
+#include "sides/request.h"
+
+#define NO_GPU_MESSAGE                                                                             \
+    "this machine has no NVIDIA GPU on its PCI bus. To try cuda-ab without one, add --simulate"
+
+struct side {
+    const struct side_kind *kind; /* NULL for saved output, which runs nothing */
+    const struct request *request;
+    struct side_result *result;
+    void *state;
+};
+
+struct side_kind {
+    const char *name;
+    bool throwaway; /* the deliberate faults disturb nobody here */
+
+    /* Refuses what cannot work, before any side has run. It changes nothing. */
+    bool (*check)(const struct side *side, GError **error);
+
+    bool (*open)(struct side *side, struct deadline deadline, GError **error);
+
+    /* Returns the file's path on the side. */
+    char *(*put)(struct side *side, const char *path, struct deadline deadline, GError **error);
+
+    /* False if the side itself broke. How the command fared is in the ending. */
+    bool (*run)(struct side *side, char *const argv[], struct deadline deadline, output_fn receive,
+                void *context, struct ending *ending, GError **error);
+
+    /* Follows every open, even one that failed. Leaves its evidence in the side's result. */
+    bool (*close)(struct side *side, GError **error);
+};
+
+extern const struct side_kind local_side, vm_side;
+
+/* NULL if the name is no kind of side, and so is a path. */
+const struct side_kind *side_kind_find(const char *name);

@@ -1,0 +1,128 @@
+#!/bin/sh
+# Installs what is missing on Debian or Ubuntu, and says so first.
+#   --tests   what the tests and the benchmark need, too
+#   --lint    the formatter and the linters, too
+#   --nvcc    a CUDA toolkit, even with no NVIDIA card
+set -eu
+cd "$(dirname "$0")/.."
+
+packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 libvirt-dev libvirt-daemon
+    libvirt-daemon-driver-qemu libglib2.0-dev libxml2-dev libjson-c-dev libarchive-dev libkmod-dev
+    libxxhash-dev"
+want_nvcc=false
+for option; do
+    case $option in
+    --tests) packages="$packages bats libcmocka-dev jq libvirt-clients libxml2-utils
+        libarchive-tools procps tmux hyperfine strace file tini xz-utils" ;;
+    --lint) packages="$packages clang-format clang-tidy shellcheck" ;;
+    --nvcc) want_nvcc=true ;;
+    *) echo "setup.sh: unknown option $option" >&2 && exit 2 ;;
+    esac
+done
+
+if [ "$(id -u)" = 0 ]; then
+    data=/usr/local/share/cuda-ab
+    # As root, libvirt's QEMU driver will not load without the user that this package makes.
+    packages="$packages libvirt-daemon-system"
+else
+    data=${XDG_DATA_HOME:-$HOME/.local/share}/cuda-ab
+fi
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "That needs root, and there is no sudo. As root, run: $*" >&2
+        return 1
+    fi
+}
+
+apt_install() {
+    echo "Installing with apt: $*"
+    # One broken third-party source must not stop the others from being used.
+    as_root apt-get -qq update || true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" \
+        >/dev/null
+}
+
+install_packages() {
+    set --
+    for package in $packages; do
+        # pkg-config is provided by pkgconf on newer releases.
+        [ "$package" = pkg-config ] && command -v pkg-config >/dev/null && continue
+        [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -cx installed)" \
+            -gt 0 ] || set -- "$@" "$package"
+    done
+    [ $# = 0 ] || apt_install "$@"
+}
+
+has_image() {
+    for root in "" "$data/kernel" /usr/local/share/cuda-ab/kernel; do
+        [ -r "$root/boot/vmlinuz-$1" ] && return
+    done
+    return 1
+}
+
+has_kernel() {
+    running=$(uname -r)
+    # Another kernel will not do if the running one has NVIDIA modules to lend to the guest.
+    if [ -f "/lib/modules/$running/modules.dep.bin" ] && [ -e "/boot/vmlinuz-$running" ] &&
+        apt-get download --print-uris "linux-image-$running" >/dev/null 2>&1; then
+        has_image "$running"
+        return
+    fi
+    for index in /lib/modules/*/modules.dep.bin "$data"/kernel/lib/modules/*/modules.dep.bin \
+        /usr/local/share/cuda-ab/kernel/lib/modules/*/modules.dep.bin; do
+        [ -f "$index" ] && has_image "$(basename "$(dirname "$index")")" && return
+    done
+    return 1
+}
+
+install_kernel() {
+    echo "There is no readable kernel for the guest. Unpacking the distribution's into $data/kernel"
+    images/fetch-kernel.sh "$data/kernel" 2>/dev/null && return
+    echo "That failed, so updating apt's lists and trying again"
+    as_root apt-get -qq update || true
+    images/fetch-kernel.sh "$data/kernel"
+}
+
+has_nvidia_card() {
+    for device in "${CUDA_AB_SYSROOT:-}"/sys/bus/pci/devices/*; do
+        grep -qs 0x10de "$device/vendor" && grep -qs '^0x03' "$device/class" && return
+    done
+    return 1
+}
+
+install_nvcc() {
+    limit=$(tools/find-nvcc.sh --major)
+    offered=$(LC_ALL=C apt-cache policy nvidia-cuda-toolkit |
+        sed -n 's/ *Candidate: \([0-9][0-9]*\)\..*/\1/p')
+    conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+    if [ "$limit" -lt 12 ]; then
+        echo "The NVIDIA driver is older than 525, so it cannot run the real probes."
+    # A toolkit package may bring driver libraries that do not match the installed driver.
+    elif [ "${offered:-0}" -ge 12 ] && [ "$offered" -le "$limit" ] &&
+        ! apt-get -s install --no-install-recommends nvidia-cuda-toolkit |
+        grep -qE '^(Remv |Inst (libcuda1|libnvidia-compute|nvidia-kernel|nvidia-driver))'; then
+        apt_install nvidia-cuda-toolkit
+    elif [ -n "$conda" ]; then
+        echo "Installing nvcc 12 from conda-forge into $data/cuda"
+        "$conda" create -q -y -p "$data/cuda" --override-channels -c conda-forge \
+            'cuda-nvcc=12' 'cuda-cudart-static=12' >/dev/null
+    else
+        echo "There is no nvcc of version 12 or newer that suits this driver, and apt offers none"
+        echo "that leaves the driver alone. Install NVIDIA's toolkit, or micromamba, and run this again."
+    fi
+}
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. docs/install.md lists what is needed."
+    exit
+fi
+install_packages
+has_kernel || install_kernel
+if [ -z "${NVCC:-$(tools/find-nvcc.sh)}" ] && { $want_nvcc || has_nvidia_card; }; then
+    install_nvcc
+fi
