@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# What goes into the appliance, and when it is built again. The NVIDIA driver here is a stand-in.
+load ../common
+
+# Runs a guest, and sets $appliance to its folder in the cache.
+boot() {
+    rm -rf saved
+    run cuda-ab run --simulate --probes smiley --out saved vm
+    verdict 0
+    appliance=$(dirname "$(xmllint --xpath 'string(//kernel)' saved/a.domain.xml)")
+}
+
+fake_library() {
+    mkdir -p libs
+    echo "const char version[] = \"$2\";" | cc -shared -fPIC -o "libs/$1" -x c -
+}
+
+fake_module() {
+    printf '%s\0' "${@:2}" >modinfo
+    objcopy -I binary -O elf64-x86-64 --rename-section .data=.modinfo modinfo "$1"
+}
+
+# A host tree with the real kernel, and a driver named and compressed as a distribution would.
+fake_host() {
+    boot
+    local release tree
+    release=$(grep -oE 'kernel=[^ ]+' saved/a.txt | cut -d = -f 2)
+    for tree in "" "${XDG_DATA_HOME:-$HOME/.local/share}/cuda-ab/kernel" /usr/local/share/cuda-ab/kernel; do
+        [[ ! -r $tree/boot/vmlinuz-$release ]] || image=$tree/boot/vmlinuz-$release
+        [[ ! -d $tree/lib/modules/$release/kernel ]] || real_modules=$tree/lib/modules/$release
+    done
+    modules=root/lib/modules/$release
+    mkdir -p root/boot "$modules/updates" root/lib/firmware/nvidia/900.1
+    cp "$image" root/boot
+    cp "$real_modules"/modules.{order,builtin*} "$modules"
+    find "$real_modules" \( -name 'virtio*.ko*' -o -name 'isofs.ko*' -o -name 'cdrom.ko*' \) \
+        -path '*/kernel/*' -regex '.*/\(drivers/\(virtio\|char\|block\|cdrom\)\|fs/isofs\)/[^/]*' \
+        -exec cp {} "$modules" \;
+    fake_module "$modules/updates/nvidia-current.ko" 'alias=char-major-195-*' \
+        firmware=nvidia/900.1/gsp_ga10x.bin firmware=nvidia/900.1/absent.bin
+    fake_module "$modules/updates/nvidia-current-uvm.ko" license=MIT
+    PATH=$PATH:/sbin depmod -b root "$release"
+    echo firmware | xz >root/lib/firmware/nvidia/900.1/gsp_ga10x.bin.xz
+    fake_library libcuda.so.900.1 first
+    ln -s libcuda.so.900.1 libs/libcuda.so.1
+    fake_library libnvidia-ml.so.1 first
+    fake_library libnvidia-gpucomp.so.900.1 first
+    export CUDA_AB_SYSROOT=$PWD/root LD_LIBRARY_PATH=$PWD/libs
+}
+
+@test "the host's driver goes in, and the cache follows its content" {
+    fake_host
+    boot
+    local first=$appliance built
+    mkdir disk && bsdtar -C disk -xf "$appliance/disk.iso" && chmod -R u+w disk
+    cmp disk/lib64/libcuda.so.1 libs/libcuda.so.900.1
+    cmp disk/lib64/libnvidia-ml.so.1 libs/libnvidia-ml.so.1
+    cmp disk/lib64/libnvidia-gpucomp.so.900.1 libs/libnvidia-gpucomp.so.900.1
+    [ "$(<disk/lib/firmware/nvidia/900.1/gsp_ga10x.bin)" = firmware ]
+    [ "$(xargs <disk/nvidia-modules)" = "/modules/nvidia_current.ko /modules/nvidia_current_uvm.ko" ]
+
+    built=$(stat -c %y "$appliance/disk.iso")
+    touch libs/libcuda.so.900.1
+    boot
+    [ "$appliance" = "$first" ]
+    [ "$(stat -c %y "$appliance/disk.iso")" = "$built" ]
+
+    cp -p libs/libcuda.so.900.1 old
+    fake_library libcuda.so.900.1 newer
+    touch -r old libs/libcuda.so.900.1
+    boot
+    [ "$appliance" != "$first" ]
+    bsdtar -xOf "$appliance/disk.iso" lib64/libcuda.so.1 | cmp - libs/libcuda.so.900.1
+}
+
+@test "the kernel is stored uncompressed, and a damaged appliance is built again" {
+    boot
+    [ "$(head -c 4 "$appliance/kernel" | tail -c 3)" = ELF ]
+    truncate -s 1000 "$appliance/kernel"
+    boot
+    rm "$appliance/disk.iso"
+    boot
+}
+
+@test "runs that start together on a cold cache share one build, wherever the cache is" {
+    export XDG_CACHE_HOME="$PWD/it's <a> \"cache\", & [more]"
+    for i in 1 2 3; do
+        cuda-ab run --simulate --probes smiley vm >"$i.txt" 3>&- &
+    done
+    wait
+    [ "$(cat ./?.txt | grep -cx 'STATUS OK')" = 3 ]
+    [ "$(find "$XDG_CACHE_HOME" -name disk.iso | wc -l)" = 1 ]
+}
+
+@test "with no kernel it exits 2 and says how to get one" {
+    CUDA_AB_SYSROOT=$PWD XDG_DATA_HOME=$PWD XDG_DATA_DIRS=$PWD run cuda-ab run --simulate vm
+    verdict 2
+    has 'no kernel for the guest.*make setup'
+}
