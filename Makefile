@@ -78,7 +78,7 @@ $(BUILD)/cuda-ab: $(call objects,host,tools/cuda-ab/main.c) $(HOST_LIB) $(COMMON
 
 # Stripped, because the initramfs is unpacked at every boot.
 $(BUILD)/cuda-ab-agent: $(call objects,plain,$(INIT)) $(COMMON_LIB)
-	$(CC) -static -s -o $@ $^
+	$(CC) -static -s -o $@ $^ -lxxhash
 
 $(BUILD)/cuda-probe-sim: $(call objects,sim,$(ALL_PROBES) $(SIM)) $(COMMON_LIB)
 	$(CC) $(LDFLAGS) -o $@ $^
