@@ -1,6 +1,7 @@
 #include "compare/result.h"
 
 const char *const finding_words[] = {"FAILED", "DIFF", "ERROR", "INCOMPLETE", "NOTE"};
+const char *const severity_words[] = {"ok", "warning", "unknown", "fail"};
 
 static void finding_free(void *data)
 {
@@ -11,6 +12,30 @@ static void finding_free(void *data)
     g_free(finding->a);
     g_free(finding->b);
     g_free(finding);
+}
+
+static void cause_free(void *data)
+{
+    struct cause *cause = data;
+
+    g_free(cause->id);
+    g_free(cause->device);
+    g_free(cause->text);
+    g_free(cause->fix);
+    g_ptr_array_unref(cause->evidence);
+    g_free(cause);
+}
+
+static void check_free(void *data)
+{
+    struct check *check = data;
+
+    g_free(check->subject);
+    g_free(check->name);
+    g_free(check->seen);
+    g_free(check->cause);
+    g_free(check->fix);
+    g_free(check);
 }
 
 static void attachment_free(void *data)
@@ -29,6 +54,8 @@ Result *result_new(const char *label)
     result->label = g_strdup(label ? label : g_get_host_name());
     result->started = g_date_time_new_now_utc();
     result->findings = g_ptr_array_new_with_free_func(finding_free);
+    result->causes = g_ptr_array_new_with_free_func(cause_free);
+    result->checks = g_ptr_array_new_with_free_func(check_free);
     return result;
 }
 
@@ -48,6 +75,8 @@ void result_free(Result *result)
     g_free(result->saved_in);
     g_date_time_unref(result->started);
     g_ptr_array_unref(result->findings);
+    g_ptr_array_unref(result->causes);
+    g_ptr_array_unref(result->checks);
     g_free(result);
 }
 
@@ -96,6 +125,29 @@ void result_add_error(Result *result, char side, const GError *error)
     result_add(result, kinds[error_exit_code(error)], side, NO_GPU, "%s", error->message);
 }
 
+struct cause *result_add_cause(Result *result, const char *id, const char *device, const char *text,
+                               const char *fix)
+{
+    struct cause *cause = g_new(struct cause, 1);
+
+    *cause = (struct cause){g_strdup(id), g_strdup(device), g_strdup(text), g_strdup(fix),
+                            g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(result->causes, cause);
+    return cause;
+}
+
+struct check *result_add_check(Result *result, const char *subject, const char *name,
+                               enum severity severity, const char *seen, const char *cause,
+                               const char *fix)
+{
+    struct check *check = g_new(struct check, 1);
+
+    *check = (struct check){g_strdup(subject), g_strdup(name),  severity,
+                            g_strdup(seen),    g_strdup(cause), g_strdup(fix)};
+    g_ptr_array_add(result->checks, check);
+    return check;
+}
+
 enum exit_code result_exit_code(const Result *result)
 {
     static const enum exit_code codes[] = {[FINDING_FAILED] = EXIT_FAILED,
@@ -103,7 +155,9 @@ enum exit_code result_exit_code(const Result *result)
                                            [FINDING_ERROR] = EXIT_UNJUDGED,
                                            [FINDING_INCOMPLETE] = EXIT_INCOMPLETE,
                                            [FINDING_NOTE] = EXIT_PASSED};
-    enum finding_kind worst = FINDING_NOTE;
+    /* A run's causes only explain its findings. Elsewhere a cause is itself the verdict. */
+    enum finding_kind worst =
+        result->command && result->causes->len > 0 ? FINDING_FAILED : FINDING_NOTE;
 
     for (unsigned i = 0; i < result->findings->len; i++)
         worst = MIN(worst, ((const struct finding *)result->findings->pdata[i])->kind);

@@ -43,7 +43,34 @@ struct finding {
     enum rule rule;
 };
 
+/* Why it failed, and what to do about it. */
+struct cause {
+    char *id;            /* from the table in causes/: "iommu-off" */
+    char *device;        /* a PCI address, or NULL */
+    char *text;          /* one sentence */
+    char *fix;           /* one line */
+    GPtrArray *evidence; /* char *: the lines that prove it, each behind its source */
+};
+
+enum severity {
+    SEVERITY_OK,
+    SEVERITY_WARNING, /* passthrough works, but not as well as it could */
+    SEVERITY_UNKNOWN, /* it could not be read */
+    SEVERITY_FAIL,
+};
+
+/* One thing that `doctor` looked at. */
+struct check {
+    char *subject; /* "host", or a PCI address */
+    char *name;    /* "iommu" */
+    enum severity severity;
+    char *seen;
+    char *cause; /* an id, or NULL */
+    char *fix;   /* NULL if there is nothing to do */
+};
+
 typedef struct result {
+    const char *command; /* "doctor" or "explain", which have no sides. NULL for a run */
     char *label;
     GDateTime *started;
     double seconds;
@@ -51,10 +78,13 @@ typedef struct result {
     unsigned side_count;
     struct side_result sides[MAX_SIDES];
     GPtrArray *findings;
+    GPtrArray *causes; /* the root cause first */
+    GPtrArray *checks;
     char *saved_in; /* NULL until it is */
 } Result;
 
 extern const char *const finding_words[];
+extern const char *const severity_words[];
 
 Result *result_new(const char *label);
 void result_free(Result *result);
@@ -69,5 +99,12 @@ G_GNUC_PRINTF(5, 6)
 struct finding *result_add(Result *result, enum finding_kind kind, char side, int gpu,
                            const char *format, ...);
 void result_add_error(Result *result, char side, const GError *error);
+
+/* Each copies its strings. The caller adds the evidence, which the cause then owns. */
+struct cause *result_add_cause(Result *result, const char *id, const char *device, const char *text,
+                               const char *fix);
+struct check *result_add_check(Result *result, const char *subject, const char *name,
+                               enum severity severity, const char *seen, const char *cause,
+                               const char *fix);
 
 enum exit_code result_exit_code(const Result *result);

@@ -88,6 +88,48 @@ static json_object *of_finding(const struct finding *finding)
     return object;
 }
 
+static json_object *of_cause(const struct cause *cause)
+{
+    json_object *object = json_object_new_object();
+
+    add_text(object, "id", cause->id);
+    add_text(object, "device", cause->device);
+    add_text(object, "text", cause->text);
+    add_text(object, "fix", cause->fix);
+
+    json_object *evidence = add_array(object, "evidence");
+    for (unsigned i = 0; i < cause->evidence->len; i++) {
+        g_autofree char *valid = g_utf8_make_valid(cause->evidence->pdata[i], -1);
+
+        json_object_array_add(evidence, json_object_new_string(valid));
+    }
+    return object;
+}
+
+static json_object *of_check(const struct check *check)
+{
+    json_object *object = json_object_new_object();
+
+    add_text(object, "subject", check->subject);
+    add_text(object, "name", check->name);
+    add_text(object, "severity", severity_words[check->severity]);
+    add_text(object, "seen", check->seen);
+    add_text(object, "cause", check->cause);
+    add_text(object, "fix", check->fix);
+    return object;
+}
+
+static void add_diagnosis(json_object *run, const Result *result)
+{
+    json_object *causes = add_array(run, "causes");
+    json_object *checks = result->checks->len > 0 ? add_array(run, "checks") : NULL;
+
+    for (unsigned i = 0; i < result->causes->len; i++)
+        json_object_array_add(causes, of_cause(result->causes->pdata[i]));
+    for (unsigned i = 0; i < result->checks->len; i++)
+        json_object_array_add(checks, of_check(result->checks->pdata[i]));
+}
+
 char *json_of_result(const Result *result)
 {
     static const char *const verdicts[] = {"pass", "fail", "unjudged", "incomplete"};
@@ -97,6 +139,7 @@ char *json_of_result(const Result *result)
 
     json_object_object_add(run, "format", json_object_new_int(RUN_FORMAT));
     add_text(run, "version", CUDA_AB_VERSION);
+    add_text(run, "command", result->command);
     add_text(run, "label", result->label);
     add_text(run, "started", started);
     add_seconds(run, result->seconds);
@@ -110,6 +153,7 @@ char *json_of_result(const Result *result)
     json_object *findings = add_array(run, "findings");
     for (unsigned i = 0; i < result->findings->len; i++)
         json_object_array_add(findings, of_finding(result->findings->pdata[i]));
+    add_diagnosis(run, result);
 
     GString *text = g_string_new(json_object_to_json_string_ext(
         run, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -66,6 +66,49 @@ static void print_sentence(const struct finding *finding)
     print(STYLE_PLAIN, " %s", finding->text);
 }
 
+static void print_labelled(enum style style, const char *label, const char *text)
+{
+    print(style, "%s", label);
+    print(STYLE_PLAIN, " %s", text);
+    print_end_line();
+}
+
+static void print_checks(const Result *result)
+{
+    static const enum style styles[] = {[SEVERITY_OK] = STYLE_GOOD,
+                                        [SEVERITY_WARNING] = STYLE_WARNING,
+                                        [SEVERITY_UNKNOWN] = STYLE_WARNING,
+                                        [SEVERITY_FAIL] = STYLE_BAD};
+    const int pad = print_to_terminal();
+
+    for (unsigned i = 0; i < result->checks->len; i++) {
+        const struct check *check = result->checks->pdata[i];
+
+        print(STYLE_DIM, "CHECK %-*s", 12 * pad, check->subject);
+        print(STYLE_PLAIN, " %-*s ", 14 * pad, check->name);
+        print(styles[check->severity], "%-*s", 7 * pad, severity_words[check->severity]);
+        print(STYLE_PLAIN, " %s", check->seen);
+        print_end_line();
+        /* A failure's remedy follows its CAUSE. */
+        if (check->fix && check->severity != SEVERITY_FAIL)
+            print_labelled(STYLE_DIM, "HINT", check->fix);
+    }
+}
+
+static void print_causes(const Result *result)
+{
+    for (unsigned i = 0; i < result->causes->len; i++) {
+        const struct cause *cause = result->causes->pdata[i];
+
+        print(STYLE_BAD, "CAUSE %s", cause->id);
+        print(STYLE_PLAIN, " %s", cause->text);
+        print_end_line();
+        for (unsigned j = 0; j < cause->evidence->len; j++)
+            print_labelled(STYLE_DIM, "EVIDENCE", cause->evidence->pdata[j]);
+        print_labelled(STYLE_BOLD, "FIX", cause->fix);
+    }
+}
+
 void report_print_findings(const Result *result)
 {
     static const enum style styles[] = {[FINDING_FAILED] = STYLE_BAD,
@@ -74,6 +117,7 @@ void report_print_findings(const Result *result)
                                         [FINDING_INCOMPLETE] = STYLE_WARNING,
                                         [FINDING_NOTE] = STYLE_DIM};
 
+    print_checks(result);
     /* The worst comes last, nearest to the verdict. */
     for (int kind = FINDING_NOTE; kind >= FINDING_FAILED; kind--) {
         for (unsigned i = 0; i < result->findings->len; i++) {
@@ -89,6 +133,7 @@ void report_print_findings(const Result *result)
             print_end_line();
         }
     }
+    print_causes(result);
     if (result->simulated) {
         print(STYLE_WARNING, "SIMULATED");
         print(STYLE_PLAIN, " the device was simulated, so this says nothing of a real GPU");

@@ -227,8 +227,10 @@ static int finish(const Result *result)
                         .scale = wide ? 1 : 2,
                         .width = wide ? PICTURE_COLUMNS : PICTURE_COLUMNS / 2};
 
-    print_headings(&view, result);
-    print_gpus(&view, result->sides[0].output, result->sides[1].output);
+    if (result->side_count > 0) {
+        print_headings(&view, result);
+        print_gpus(&view, result->sides[0].output, result->sides[1].output);
+    }
     report_print_findings(result);
     return print_status(result_exit_code(result));
 }
