@@ -14,7 +14,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I.
 
 # Asked for only when used, since `make setup` runs before these libraries are there.
-LIBRARIES := glib-2.0 libvirt libxml-2.0 json-c libarchive libkmod libxxhash
+LIBRARIES := glib-2.0 libvirt libxml-2.0 json-c libarchive libkmod libxxhash zlib
 HOST_FLAGS = -Itools/cuda-ab -DCUDA_AB_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
@@ -119,6 +119,7 @@ $(BUILD)/obj/nvcc-version: FORCE
 	@mkdir -p $(@D) && $(NVCC) --version | cmp -s - $@ || $(NVCC) --version >$@
 .PHONY: FORCE
 
+include deploy/packaging.mk
 include tests/tests.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -3,19 +3,30 @@
 #   --tests   what the tests and the benchmark need, too
 #   --lint    the formatter and the linters, too
 #   --nvcc    a CUDA toolkit, even with no NVIDIA card
+#   --release CUDA 12 with an old glibc, and the packaging tools
+#   --deploy  what the tests of the packages, the fleet and the page need
+#   --data    nothing: print the folder for what does not come from apt
 set -eu
 cd "$(dirname "$0")/.."
 
 packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 libvirt-dev libvirt-daemon
     libvirt-daemon-driver-qemu libglib2.0-dev libxml2-dev libjson-c-dev libarchive-dev libkmod-dev
-    libxxhash-dev"
+    libxxhash-dev zlib1g-dev"
 want_nvcc=false
+want_release=false
+want_promtool=false
+only_data=false
 for option; do
     case $option in
     --tests) packages="$packages bats libcmocka-dev jq libvirt-clients libxml2-utils
         libarchive-tools procps tmux hyperfine strace file tini xz-utils" ;;
     --lint) packages="$packages clang-format clang-tidy shellcheck" ;;
     --nvcc) want_nvcc=true ;;
+    --release) want_release=true packages="$packages debhelper patchelf systemd" ;;
+    --deploy) want_promtool=true packages="$packages ansible-core openssh-server openssh-client git
+        lintian man-db bash-completion python3-jsonschema chromium chromium-driver curl
+        fonts-liberation time" ;;
+    --data) only_data=true ;;
     *) echo "setup.sh: unknown option $option" >&2 && exit 2 ;;
     esac
 done
@@ -26,6 +37,11 @@ if [ "$(id -u)" = 0 ]; then
     packages="$packages libvirt-daemon-system"
 else
     data=${XDG_DATA_HOME:-$HOME/.local/share}/cuda-ab
+fi
+
+if $only_data; then
+    echo "$data"
+    exit
 fi
 
 as_root() {
@@ -95,11 +111,28 @@ has_nvidia_card() {
     return 1
 }
 
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+
+# Usage: conda_install FOLDER PACKAGE...
+conda_install() {
+    folder=$data/$1
+    shift
+    if [ -z "$conda" ]; then
+        echo "$* come from conda-forge. Install micromamba, mamba or conda, and run this again." >&2
+        return 1
+    fi
+    echo "Installing from conda-forge into $folder: $*"
+    "$conda" create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
+}
+
+install_cuda_12() {
+    conda_install cuda 'cuda-nvcc=12' 'cuda-cudart-static=12' 'sysroot_linux-64=2.28'
+}
+
 install_nvcc() {
     limit=$(tools/find-nvcc.sh --major)
     offered=$(LC_ALL=C apt-cache policy nvidia-cuda-toolkit |
         sed -n 's/ *Candidate: \([0-9][0-9]*\)\..*/\1/p')
-    conda=$(command -v micromamba || command -v mamba || command -v conda || true)
     if [ "$limit" -lt 12 ]; then
         echo "The NVIDIA driver is older than 525, so it cannot run the real probes."
     # A toolkit package may bring driver libraries that do not match the installed driver.
@@ -108,9 +141,7 @@ install_nvcc() {
         grep -qE '^(Remv |Inst (libcuda1|libnvidia-compute|nvidia-kernel|nvidia-driver))'; then
         apt_install nvidia-cuda-toolkit
     elif [ -n "$conda" ]; then
-        echo "Installing nvcc 12 from conda-forge into $data/cuda"
-        "$conda" create -q -y -p "$data/cuda" --override-channels -c conda-forge \
-            'cuda-nvcc=12' 'cuda-cudart-static=12' >/dev/null
+        install_cuda_12
     else
         echo "There is no nvcc of version 12 or newer that suits this driver, and apt offers none"
         echo "that leaves the driver alone. Install NVIDIA's toolkit, or micromamba, and run this again."
@@ -125,4 +156,11 @@ install_packages
 has_kernel || install_kernel
 if [ -z "${NVCC:-$(tools/find-nvcc.sh)}" ] && { $want_nvcc || has_nvidia_card; }; then
     install_nvcc
+fi
+if $want_release && [ ! -x "$data/cuda/bin/nvcc" ]; then
+    install_cuda_12
+fi
+# Debian's promtool comes with a server that starts by itself.
+if $want_promtool && [ ! -x "$data/prometheus/bin/promtool" ]; then
+    conda_install prometheus prometheus
 fi
