@@ -16,8 +16,8 @@ struct side {
 };
 
 struct side_kind {
-    const char *name;
-    bool throwaway; /* the deliberate faults disturb nobody here */
+    const char *name; /* ends in a colon if an argument follows it */
+    bool throwaway;   /* the deliberate faults disturb nobody here */
 
     /* Refuses what cannot work, before any side has run. It changes nothing. */
     bool (*check)(const struct side *side, GError **error);
@@ -39,3 +39,6 @@ extern const struct side_kind local_side, vm_side;
 
 /* NULL if the name is no kind of side, and so is a path. */
 const struct side_kind *side_kind_find(const char *name);
+
+/* The HOST of ssh:HOST. Empty for a kind that takes none. */
+const char *side_argument(const struct side *side);
