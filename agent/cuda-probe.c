@@ -25,6 +25,8 @@ static int help(void)
          "Runs probes on every GPU and prints their lines.\n\n"
          "  --level LEVEL       quick, smoke (the default) or full\n"
          "  --faults            run the deliberate faults, as level full and named probes do\n"
+         "  --gpu ADDRESS       only this card, as in 0000:41:00.0; may be repeated\n"
+         "  --given NAME=FACTS  only the card that the host passed through; cuda-ab sets this\n"
          "  --timeout SECONDS   the limit for the whole run (default 600)");
     if (platform_is_simulated)
         puts("  --simulate=FAULT    break the last simulated GPU\n"
@@ -53,6 +55,10 @@ static bool take_option(int letter, struct options *options, struct plan *plan)
     case 'f':
         plan->deliberate_faults = true;
         return true;
+    case 'a':
+        return cards_add_address(&plan->cards, optarg);
+    case 'v':
+        return cards_add_given(&plan->cards, optarg);
     case 'l':
         options->level = name_index(level_names, optarg);
         return options->level >= 0;
@@ -75,6 +81,8 @@ int main(int argc, char **argv)
     static const struct option known[] = {
         {"help", no_argument, NULL, 'h'},
         {"faults", no_argument, NULL, 'f'},
+        {"gpu", required_argument, NULL, 'a'},
+        {"given", required_argument, NULL, 'v'},
         {"level", required_argument, NULL, 'l'},
         {"timeout", required_argument, NULL, 't'},
         {"simulate", optional_argument, NULL, 's'},

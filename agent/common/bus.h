@@ -1,13 +1,12 @@
 /* NVIDIA GPUs as the PCI bus shows them, which needs no driver. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "agent/common/pci.h"
 
 #define BUS_MAX_GPUS 64
 
 struct bus_gpu {
-    char address[32];
+    char address[PCI_ADDRESS_SIZE];
     char driver[64]; /* "none" when unbound */
 };
 
@@ -21,6 +20,3 @@ void bus_scan(const char *root, struct bus *bus);
 
 /* Bound to a driver that keeps the card for guests, and so away from CUDA on purpose. */
 bool bus_gpu_is_reserved(const struct bus_gpu *gpu);
-
-/* The first line of a sysfs or procfs file, or "" if it cannot be read. */
-const char *read_attribute(const char *directory, const char *name, char *text, size_t size);

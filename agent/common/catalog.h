@@ -11,6 +11,7 @@
 
 /* In the order in which they run: those that ruin their process come last. */
 #define PROBES(X)                                                                                  \
+    X(pci, LEVEL_QUICK, "the device is on the bus, with every BAR assigned; needs no driver")      \
     X(smiley, LEVEL_QUICK, "a vector add whose results draw a smiley")                             \
     X(overrun, LEVEL_SMOKE, "squares are right, with and without a write past the end")            \
     X(bounds, LEVEL_SMOKE, "a binary search is right, and a read before an allocation is caught")  \

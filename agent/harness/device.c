@@ -1,48 +1,38 @@
 #include "agent/harness/device.h"
 
+#include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/utsname.h>
 
 #include "agent/harness/platform.h"
 #include "agent/harness/probe.h"
 
-#define ADDRESS_SIZE 32
-
-static bool cuda_lists(const char *address, int count)
+/* In lower case, as sysfs has it. */
+static cudaError_t address_of(int gpu, char address[static PCI_ADDRESS_SIZE])
 {
-    for (int gpu = 0; gpu < count; gpu++) {
-        char listed[ADDRESS_SIZE];
+    const cudaError_t error = cudaDeviceGetPCIBusId(address, PCI_ADDRESS_SIZE, gpu);
 
-        if (cudaDeviceGetPCIBusId(listed, sizeof listed, gpu) == cudaSuccess &&
-            strcasecmp(listed, address) == 0)
-            return true;
-    }
-    return false;
+    for (char *c = address; error == cudaSuccess && *c; c++)
+        *c = (char)tolower(*c);
+    return error;
 }
 
-struct outcome device_count(int *count)
+struct outcome device_list(struct bus *listed)
 {
-    struct outcome result = PASSED;
-    cudaError_t error = cudaGetDeviceCount(count);
-    struct bus bus;
+    int count = 0;
+    cudaError_t error = cudaGetDeviceCount(&count);
 
-    if (error == cudaSuccess && *count == 0)
+    if (error == cudaSuccess && count == 0)
         error = cudaErrorNoDevice;
     if (error != cudaSuccess) {
-        *count = 0;
-        result = cuda_failure(error, __LINE__);
+        const struct outcome result = cuda_failure(error, __LINE__);
+
         line("CUDA_INIT rc=%d %s", (int)error, platform_explain_start(error));
         return result;
     }
-    platform_expected_gpus(&bus);
-    for (size_t i = 0; i < bus.count; i++) {
-        if (cuda_lists(bus.gpus[i].address, *count))
-            continue;
-        line("MISSING pci=%s driver=%s", bus.gpus[i].address, bus.gpus[i].driver);
-        result = outcome(VERDICT_FAIL, "a GPU is on the PCI bus but missing from CUDA");
-    }
-    return result;
+    for (int gpu = 0; gpu < count && gpu < BUS_MAX_GPUS; gpu++, listed->count++)
+        CUDA_TRY(address_of(gpu, listed->gpus[gpu].address));
+    return PASSED;
 }
 
 /* As nvidia-smi prints it, less the "GPU-". */
@@ -59,7 +49,7 @@ struct outcome device_describe(int gpu, bool brief)
 {
     struct cudaDeviceProp properties;
     struct utsname system;
-    char address[ADDRESS_SIZE];
+    char address[PCI_ADDRESS_SIZE];
     char uuid[37];
     int runtime = 0;
 
@@ -68,7 +58,7 @@ struct outcome device_describe(int gpu, bool brief)
          properties.multiProcessorCount, properties.totalGlobalMem);
     if (brief)
         return PASSED;
-    CUDA_TRY(cudaDeviceGetPCIBusId(address, sizeof address, gpu));
+    CUDA_TRY(address_of(gpu, address));
     CUDA_TRY(cudaRuntimeGetVersion(&runtime));
     format_uuid(&properties.uuid, uuid);
     uname(&system);
@@ -80,12 +70,15 @@ struct outcome device_describe(int gpu, bool brief)
 struct outcome device_attach(int gpu)
 {
     static bool attached;
+    char address[PCI_ADDRESS_SIZE];
     int mode = cudaComputeModeDefault;
 
     /* A context takes hundreds of MiB of the last card's memory. */
     if (attached)
         CUDA_TRY(cudaDeviceReset());
     attached = true;
+    CUDA_TRY(address_of(gpu, address));
+    platform_move_near(address);
     CUDA_TRY(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu));
     /* From CUDA 12 on, this creates the context. */
     const cudaError_t error = cudaSetDevice(gpu);

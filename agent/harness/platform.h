@@ -11,8 +11,13 @@ extern const bool platform_is_simulated;
 /* Called before any worker exists. A real machine ignores it. */
 void platform_simulate(enum simulated_fault fault, int gpus);
 
-/* The cards that CUDA should list. */
-void platform_expected_gpus(struct bus *bus);
+/* The cards on the bus. With for_cuda, only those that CUDA should list. */
+void platform_expected_gpus(struct bus *bus, bool for_cuda);
+
+bool platform_read_card(const char *address, struct pci_facts *facts);
+
+/* Moves this thread, and what it starts and allocates from now on, to the card's NUMA node. */
+void platform_move_near(const char *address);
 
 const char *platform_driver_version(void);
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "agent/common/catalog.h"
+#include "agent/harness/cards.h"
 #include "agent/harness/line.h"
 
 #define PROBE_MAX_STEPS 2
@@ -19,6 +20,7 @@ struct step {
 /* The steps run in order until one does not pass. */
 struct probe {
     struct step steps[PROBE_MAX_STEPS];
+    struct outcome (*without_cuda)(const struct card *card); /* in place of steps */
 };
 
 #define X(name, level, summary) extern const struct probe name##_probe;

@@ -15,7 +15,7 @@
 
 struct request {
     enum {
-        COUNT,
+        LIST,
         DESCRIBE,
         DESCRIBE_BRIEFLY,
         ATTACH,
@@ -27,7 +27,7 @@ struct request {
 
 struct reply {
     struct outcome outcome;
-    int count;
+    struct bus listed;
 };
 
 static struct {
@@ -40,8 +40,8 @@ static struct reply answer(const struct request *request)
 {
     struct reply reply = {0};
 
-    if (request->kind == COUNT)
-        reply.outcome = device_count(&reply.count);
+    if (request->kind == LIST)
+        reply.outcome = device_list(&reply.listed);
     else if (request->kind == ATTACH)
         reply.outcome = device_attach(request->gpu);
     else if (request->kind == STEP)
@@ -135,11 +135,11 @@ static struct reply ask(struct request request, struct deadline run)
     return reply;
 }
 
-struct outcome worker_count_gpus(int *count, struct deadline run)
+struct outcome worker_list_gpus(struct bus *listed, struct deadline run)
 {
-    const struct reply reply = ask((struct request){.kind = COUNT}, run);
+    const struct reply reply = ask((struct request){.kind = LIST}, run);
 
-    *count = reply.count;
+    *listed = reply.listed;
     return reply.outcome;
 }
 

@@ -5,13 +5,12 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
+#include "agent/common/bus.h"
 #include "agent/common/deadline.h"
 #include "agent/harness/line.h"
 
-/* Starts CUDA, if this is the worker's first call, and counts the GPUs. */
-struct outcome worker_count_gpus(int *count, struct deadline run);
+/* Starts CUDA, if this is the worker's first call, and lists its GPUs in its own order. */
+struct outcome worker_list_gpus(struct bus *listed, struct deadline run);
 
 /* Prints the lines that open a GPU's block. */
 struct outcome worker_describe(int gpu, bool brief, struct deadline run);

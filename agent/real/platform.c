@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/common/numa.h"
+
 #define DRIVER_LIBRARY "libcuda.so.1"
 
 const bool platform_is_simulated = false;
@@ -33,16 +35,26 @@ static bool cards_may_be_hidden(void)
     return false;
 }
 
-void platform_expected_gpus(struct bus *bus)
+void platform_expected_gpus(struct bus *bus, bool for_cuda)
 {
     struct bus all = {0};
 
-    if (!cards_may_be_hidden())
+    if (!for_cuda || !cards_may_be_hidden())
         bus_scan("", &all);
     bus->count = 0;
     for (size_t i = 0; i < all.count; i++)
-        if (!bus_gpu_is_reserved(&all.gpus[i]))
+        if (!for_cuda || !bus_gpu_is_reserved(&all.gpus[i]))
             bus->gpus[bus->count++] = all.gpus[i];
+}
+
+bool platform_read_card(const char *address, struct pci_facts *facts)
+{
+    return pci_read("", address, facts);
+}
+
+void platform_move_near(const char *address)
+{
+    numa_move_near("", address);
 }
 
 const char *platform_driver_version(void)

@@ -2,6 +2,7 @@
 #include "agent/harness/platform.h"
 
 #include <cuda.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -40,13 +41,42 @@ cudaError_t sim_status(void)
     return (cudaError_t)sim.sticky_error;
 }
 
-void platform_expected_gpus(struct bus *bus)
+void platform_expected_gpus(struct bus *bus, bool for_cuda)
 {
+    (void)for_cuda;
     bus->count = (size_t)sim.gpus;
     for (int gpu = 0; gpu < sim.gpus; gpu++) {
         bus->gpus[gpu] = (struct bus_gpu){.driver = "simulated"};
         cudaDeviceGetPCIBusId(bus->gpus[gpu].address, sizeof bus->gpus[gpu].address, gpu);
     }
+}
+
+bool platform_read_card(const char *address, struct pci_facts *facts)
+{
+    struct bus bus;
+
+    *facts = (struct pci_facts){
+        .driver = "simulated",
+        .vendor = PCI_VENDOR_NVIDIA,
+        .class_code = 0x030200,
+        .answers = true,
+        .interrupts = "msi,msix",
+        .numa_node = -1,
+        .bars = {{.size = 16 << 20}, [2] = {.size = SIM_MEMORY_BYTES, .is_wide = true}},
+        .link = {32, 16},
+        .best_link = {32, 16},
+    };
+    snprintf(facts->address, sizeof facts->address, "%s", address);
+    platform_expected_gpus(&bus, false);
+    for (size_t i = 0; i < bus.count; i++)
+        if (strcmp(bus.gpus[i].address, address) == 0)
+            return true;
+    return false;
+}
+
+void platform_move_near(const char *address)
+{
+    (void)address;
 }
 
 const char *platform_driver_version(void)

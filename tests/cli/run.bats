@@ -34,6 +34,8 @@ with_probe() {
     has '^DIFF ASSERT.rc a=710 b=0 rule=exact gpu=2$'
     lacks 'gpu=?[01]'
     run cuda-ab run --simulate=no-device --simulate-gpus 3 local local
+    has '^FAILED B MISSING pci=0000:03:00.0 '
+    run cuda-ab run --simulate=no-device --simulate-gpus 3 --probes smiley local local
     has '^DIFF DEVICE.count a=3 b=2 '
 }
 
@@ -94,7 +96,7 @@ CASES
 
 @test "list prints the probes, name first" {
     run -0 cuda-ab list
-    [ "$(cut -d ' ' -f 1 <<<"$output" | sort | xargs)" = "assert bounds overrun smiley" ]
+    [ "$(cut -d ' ' -f 1 <<<"$output" | sort | xargs)" = "assert bounds overrun pci smiley" ]
 }
 
 @test "every option in --help is in the manual" {

@@ -41,7 +41,7 @@ on_screen() {
 }
 
 @test "a side with no GPU is shown as such" {
-    on_screen 100 'cuda-ab run --simulate=no-device local local'
+    on_screen 100 'cuda-ab run --simulate=no-device --probes smiley local local'
     has 'no picture'
     has '^device +Simulated GPU +none$'
 }

@@ -98,8 +98,9 @@ static bool is_due_from(const struct gpu *gpu, const struct line *line)
 {
     const char *probe = line_probe(line);
 
+    /* Without CUDA the DEVICE line is a placeholder. If CUDA failed, that is its own finding. */
     if (!probe)
-        return true;
+        return !line_is(line, "DEVICE") || g_strcmp0(gpu_value(gpu, "DEVICE", "cc"), "none") != 0;
     if (!gpu_was_asked(gpu, probe) || g_strcmp0(gpu_value(gpu, "CHECK", probe), "blocked") == 0)
         return false;
     if (line_is(line, "CHECK") && !gpu_line(gpu, "PLAN") && !gpu_value(gpu, "CHECK", probe))

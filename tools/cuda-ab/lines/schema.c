@@ -15,11 +15,17 @@ const struct line_kind line_kinds[] = {
     {"GPU",        NULL, LINE_OPTIONAL,
         {NOTE("uuid"), NOTE("pci"), NOTE("driver"), NOTE("cudart"), NOTE("kernel")}},
     {"PLAN",       NULL, LINE_OPTIONAL, {ASKED("probes"), ASKED("faults"), ASKED("gpus")}},
+    {"CARD",       NULL, LINE_OPTIONAL, {ASKED("host")}},
     {"CHECK",      NULL, LINE_PROSE, NO_FIELDS},
     {"STATUS",     NULL, LINE_PROSE, NO_FIELDS},
     {"CUDA_ERROR", NULL, LINE_FAILURE | LINE_PROSE, NO_FIELDS},
     {"CUDA_INIT",  NULL, LINE_FAILURE, NO_FIELDS},
     {"MISSING",    NULL, LINE_FAILURE, NO_FIELDS},
+
+    {"PCI",        "pci", 0,
+        {NOTE("address"), EXACT("id"), NOTE("subsystem"), NOTE("class"), EXACT("bars"),
+         ANSWER("unassigned", "0"), NOTE("interrupts"), NOTE("speed"), NOTE("width"),
+         NOTE("max_speed"), NOTE("max_width"), NOTE("numa"), NOTE("driver")}},
 
     {"MALLOC",     "smiley", 0, {ANSWER("bytes", "131072"), ANSWER("rc", "0")}},
     {"MEMINFO",    "smiley", LINE_FAILURE, {NOTE("free"), NOTE("total")}},

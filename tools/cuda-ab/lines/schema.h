@@ -6,7 +6,7 @@
 
 #define PICTURE_COLUMNS 64
 #define PICTURE_ROWS 32
-#define SCHEMA_MAX_FIELDS 12
+#define SCHEMA_MAX_FIELDS 20
 
 enum rule {
     RULE_EXACT,
