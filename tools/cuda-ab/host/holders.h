@@ -1,0 +1,10 @@
+/* Who would be disturbed, or would block for ever, if a device were taken from its driver. */
+#pragma once
+
+#include "host/users.h"
+
+/* A phrase for each, such as "python3 (pid 812)" or "a display on card0-DP-1". */
+GPtrArray *device_holders(const char *address, const Users *users);
+
+/* Who is running the NVSwitch fabric on the host, or NULL. */
+char *fabric_holder(const Users *users);
