@@ -59,10 +59,12 @@ static void compare_field(const struct pair *pair, const struct line_kind *line,
 {
     const struct field_kind *field = field_kind_find(line, key);
     const bool timed = field->rule == RULE_RATE || field->rule == RULE_LATENCY;
+    const bool untested =
+        field->optional && (g_strcmp0(a, VALUE_UNTESTED) == 0 || g_strcmp0(b, VALUE_UNTESTED) == 0);
 
     if (field->rule == RULE_NONE || g_strcmp0(a, b) == 0)
         return;
-    if (field->rule == RULE_NOTE || (timed && !pair->one_model && a && b))
+    if (field->rule == RULE_NOTE || untested || (timed && !pair->one_model && a && b))
         differ(pair, line->tag, key, RULE_NOTE, a, b);
     else if (!a || !b || !rule_holds(field, a, b))
         differ(pair, line->tag, key, field->rule, a, b);
@@ -102,6 +104,9 @@ static bool is_due_from(const struct gpu *gpu, const struct line *line)
     if (!probe)
         return !line_is(line, "DEVICE") || g_strcmp0(gpu_value(gpu, "DEVICE", "cc"), "none") != 0;
     if (!gpu_was_asked(gpu, probe) || g_strcmp0(gpu_value(gpu, "CHECK", probe), "blocked") == 0)
+        return false;
+    /* A card that was alone in its guest had no peer. A GPU that is missing is its own finding. */
+    if (g_str_equal(probe, "peer") && g_strcmp0(gpu_value(gpu, "CHECK", probe), "skip") == 0)
         return false;
     if (line_is(line, "CHECK") && !gpu_line(gpu, "PLAN") && !gpu_value(gpu, "CHECK", probe))
         return gpu_line(gpu, "CHECK") != NULL;

@@ -26,6 +26,8 @@ static void judge_fields(const struct subject *subject, const struct line *line)
         const struct field_kind *kind = field_kind_find(line->kind, field->key);
         const char *answer = rule_answer(kind);
 
+        if (rule_excuses(kind, field->value))
+            continue;
         if (answer && !g_str_equal(answer, field->value))
             g_string_append_printf(faults, ", %s should be %s", field->key, answer);
         else if (rule_rejects(kind, field->value))
@@ -72,7 +74,7 @@ static void require_lines(const struct subject *subject, const struct gpu *gpu, 
         const bool excused = (kind->traits & (LINE_OPTIONAL | LINE_FAILURE)) ||
                              ((kind->traits & LINE_FAULT) && !gpu_ran_faults(gpu));
 
-        if (g_strcmp0(kind->probe, probe) == 0 && !excused && !gpu_line(gpu, kind->tag))
+        if (g_strcmp0(kind->probe, probe) == 0 && !excused && !gpu_line_of_kind(gpu, kind))
             FAILED(subject, "the %s line is missing", kind->tag);
     }
 }

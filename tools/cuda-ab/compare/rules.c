@@ -34,6 +34,12 @@ const char *rule_answer(const struct field_kind *field)
     return field->rule == RULE_COUNTER ? "0" : field->answer;
 }
 
+bool rule_excuses(const struct field_kind *field, const char *value)
+{
+    return field->optional &&
+           (g_strcmp0(value, VALUE_UNSUPPORTED) == 0 || g_strcmp0(value, VALUE_UNTESTED) == 0);
+}
+
 bool rule_rejects(const struct field_kind *field, const char *value)
 {
     const bool numeric =

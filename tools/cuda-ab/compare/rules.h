@@ -11,6 +11,9 @@ bool rule_holds(const struct field_kind *field, const char *a, const char *b);
 /* What the value must be on any side by itself, or NULL. */
 const char *rule_answer(const struct field_kind *field);
 
+/* Whether the field may go without a measured value, and this says that it does. */
+bool rule_excuses(const struct field_kind *field, const char *value);
+
 /* Whether the field is a number, and the value is not one. */
 bool rule_rejects(const struct field_kind *field, const char *value);
 

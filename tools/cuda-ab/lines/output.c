@@ -60,6 +60,8 @@ static struct line *parse_line(const struct line_kind *kind, const char *text)
             add_field(line, *word, equals + 1);
         }
     }
+    if (line->fields->len > 0)
+        line->kind = line_kind_narrow(kind, g_array_index(line->fields, struct field, 0).value);
     return line;
 }
 
@@ -137,6 +139,14 @@ const struct line *gpu_line(const struct gpu *gpu, const char *tag)
 {
     for (unsigned i = 0; i < gpu->lines->len; i++)
         if (line_is(gpu->lines->pdata[i], tag))
+            return gpu->lines->pdata[i];
+    return NULL;
+}
+
+const struct line *gpu_line_of_kind(const struct gpu *gpu, const struct line_kind *kind)
+{
+    for (unsigned i = 0; i < gpu->lines->len; i++)
+        if (((const struct line *)gpu->lines->pdata[i])->kind == kind)
             return gpu->lines->pdata[i];
     return NULL;
 }

@@ -45,6 +45,7 @@ bool line_is(const struct line *line, const char *tag);
 /* Each returns NULL for what is not there. */
 const char *line_value(const struct line *line, const char *key);
 const struct line *gpu_line(const struct gpu *gpu, const char *tag);
+const struct line *gpu_line_of_kind(const struct gpu *gpu, const struct line_kind *kind);
 const char *gpu_value(const struct gpu *gpu, const char *tag, const char *key);
 
 /* The probe that a line belongs to, or NULL. */

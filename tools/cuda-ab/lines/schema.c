@@ -3,11 +3,16 @@
 #include <string.h>
 
 // clang-format off
-#define EXACT(key)          {key, RULE_EXACT, 0, NULL}
-#define ANSWER(key, answer) {key, RULE_EXACT, 0, answer}
-#define NEAR(key, share)    {key, RULE_NEAR, share, NULL}
-#define NOTE(key)           {key, RULE_NOTE, 0, NULL}
-#define ASKED(key)          {key, RULE_NONE, 0, NULL}
+#define EXACT(key)          {key, RULE_EXACT, 0, NULL, false}
+#define ANSWER(key, answer) {key, RULE_EXACT, 0, answer, false}
+#define NEAR(key, share)    {key, RULE_NEAR, share, NULL, false}
+#define RATE(key, share)    {key, RULE_RATE, share, NULL, false}
+#define LATENCY(key, times) {key, RULE_LATENCY, times, NULL, false}
+#define NOTE(key)           {key, RULE_NOTE, 0, NULL, false}
+#define ASKED(key)          {key, RULE_NONE, 0, NULL, false}
+#define DETAIL(key)         ASKED(key)
+#define COUNTER(key)        {key, RULE_COUNTER, 0, NULL, true}
+#define MAYBE(key, answer)  {key, RULE_EXACT, 0, answer, true}
 #define NO_FIELDS           {{0}}
 
 const struct line_kind line_kinds[] = {
@@ -35,6 +40,42 @@ const struct line_kind line_kinds[] = {
     {"RESULT",     "smiley", 0,
         {ANSWER("cells", "64x32"), ANSWER("inked", "916"), ANSWER("checksum", "1594392576")}},
 
+    {"VRAM",       "vram", 0,
+        {ANSWER("bad", "0"), ASKED("sweeps"), DETAIL("bytes"), DETAIL("percent"),
+         RATE("gbps", 0.90)}},
+    {"BAD_WORDS",  "vram", LINE_FAILURE, NO_FIELDS},
+
+    {"LINK",       "link", 0,
+        {MAYBE("gen", NULL), MAYBE("width", NULL), NOTE("max_gen"), NOTE("max_width"),
+         NOTE("gpu_node"), NOTE("memory_node")}},
+    {"PINNED",     "link", 0,
+        {ANSWER("bad", "0"), RATE("h2d_gbps", 0.80), RATE("d2h_gbps", 0.80),
+         RATE("both_gbps", 0.80)}},
+    {"PAGEABLE",   "link", 0, {ANSWER("bad", "0"), RATE("h2d_gbps", 0.50), RATE("d2h_gbps", 0.50)}},
+
+    {"DMA",        "dma", 0,
+        {ANSWER("mapped", "0"), MAYBE("registered", "0"), ANSWER("recycled", "0"),
+         MAYBE("managed", "0"), MAYBE("pooled", "0")}},
+
+    {"LATENCY",    "latency", 0,
+        {LATENCY("launch_us", 3), LATENCY("sync_us", 3), LATENCY("alloc_us", 3),
+         LATENCY("wait_us", 3)}},
+
+    {"COMPUTE",    "compute", 0,
+        {ANSWER("bad", "0"), EXACT("sms"), RATE("int32_gops", 0.90), RATE("fp32_gflops", 0.90),
+         RATE("fp64_gflops", 0.90), {"tensor_gflops", RULE_RATE, 0.90, NULL, true}}},
+    {"BAD_SM",     "compute", LINE_FAILURE, NO_FIELDS},
+
+    {"JIT",        "jit", 0, {ANSWER("n", "256"), ANSWER("bad", "0")}},
+
+    {"PEER",       "peer", LINE_OPTIONAL,
+        {ANSWER("bad", "0"), DETAIL("to"), DETAIL("direct"), DETAIL("gbps")}},
+    {"PEERS",      "peer", 0,
+        {EXACT("n"), EXACT("direct"), RATE("slowest_gbps", 0.80), RATE("mean_gbps", 0.80)}},
+
+    {"PROGRESS",   "burn", LINE_OPTIONAL, {DETAIL("seconds"), ASKED("of"), DETAIL("gflops")}},
+    {"BURN",       "burn", 0, {ANSWER("bad", "0"), ASKED("seconds"), RATE("gflops", 0.80)}},
+
     {"SQUARE",     "overrun", 0,
         {ANSWER("n", "611"), ANSWER("bad", "0"), ANSWER("checksum", "182956")}},
     {"OVERRUN",    "overrun", LINE_FAULT,
@@ -48,6 +89,27 @@ const struct line_kind line_kinds[] = {
     {"ASSERT",     "assert", LINE_FAULT,
         {ANSWER("rc", "710"), ANSWER("expected", "4"), ANSWER("others", "0")}},
     {"RECOVERY",   "assert", LINE_FAULT, {ANSWER("n", "32"), ANSWER("bad", "0")}},
+
+    {"SANITIZER",  "sanitizer", 0, {ANSWER("case", "correct"), ANSWER("findings", "0")}},
+    {"SANITIZER",  "sanitizer", 0,
+        {ANSWER("case", "overrun"), ANSWER("findings", "1"), ANSWER("kind", "write"),
+         ANSWER("size", "4"), ANSWER("kernel", "square_past_end"), ANSWER("thread", "0,0,0"),
+         ANSWER("block", "0,0,0"), ANSWER("where", "after"), ANSWER("gap", "0")}},
+    {"SANITIZER",  "sanitizer", 0,
+        {ANSWER("case", "bounds"), ANSWER("findings", "1"), ANSWER("kind", "read"),
+         ANSWER("size", "8"), ANSWER("kernel", "search_ends_reading_early"),
+         ANSWER("thread", "0,0,0"), ANSWER("block", "0,0,0"), ANSWER("where", "before"),
+         ANSWER("gap", "8")}},
+
+    {"MODE",       "health", 0,
+        {NOTE("virtualization"), NOTE("mig"), NOTE("licence"), NOTE("vbios"), MAYBE("bar1", NULL)}},
+    {"ERRORS",     "health", 0,
+        {COUNTER("ecc_corrected"), COUNTER("ecc_uncorrected"), COUNTER("replays"),
+         NOTE("earlier_ecc_corrected"), NOTE("earlier_ecc_uncorrected"), NOTE("earlier_replays")}},
+    {"ROWS",       "health", 0, {MAYBE("pending", "0"), MAYBE("failed", "0"), NOTE("remapped")}},
+    {"THROTTLE",   "health", 0, {DETAIL("reasons"), DETAIL("celsius")}},
+    {"NVLINK",     "health", 0, {MAYBE("active", NULL), NOTE("down"), NOTE("fabric")}},
+    {"XID",        "health", 0, {COUNTER("count"), DETAIL("codes"), DETAIL("excused")}},
     {0},
 };
 
@@ -95,6 +157,14 @@ const struct line_kind *line_kind_find(const char *tag, size_t length)
         if (strncmp(kind->tag, tag, length) == 0 && kind->tag[length] == '\0')
             return kind;
     return NULL;
+}
+
+const struct line_kind *line_kind_narrow(const struct line_kind *kind, const char *first_value)
+{
+    for (const struct line_kind *row = kind; row->tag && strcmp(row->tag, kind->tag) == 0; row++)
+        if (row->fields[0].answer && strcmp(row->fields[0].answer, first_value) == 0)
+            return row;
+    return kind;
 }
 
 const struct field_kind *field_kind_find(const struct line_kind *kind, const char *key)

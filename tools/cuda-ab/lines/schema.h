@@ -15,7 +15,7 @@ enum rule {
     RULE_LATENCY, /* limit: the multiple of A that B must stay under */
     RULE_COUNTER, /* the field is how much it grew during the run */
     RULE_NOTE,
-    RULE_NONE, /* it says what was asked for, not what was found */
+    RULE_NONE, /* what was asked for, or a detail that no two runs share */
 };
 
 struct field_kind {
@@ -23,7 +23,12 @@ struct field_kind {
     enum rule rule;
     double limit;
     const char *answer; /* what every healthy GPU gives, or NULL */
+    bool optional;      /* the value may be one of the two words below */
 };
+
+#define VALUE_UNSUPPORTED                                                                          \
+    "unsupported"                 /* the card lacks this, so it differs from one that has it */
+#define VALUE_UNTESTED "untested" /* this side cannot tell, so it differs from nothing */
 
 enum line_trait {
     LINE_FAULT = 1 << 0,    /* printed only when the deliberate faults run */
@@ -45,6 +50,9 @@ extern const char *const rule_names[];
 extern const char *const known_picture[PICTURE_ROWS]; /* without trailing spaces */
 
 const struct line_kind *line_kind_find(const char *tag, size_t length);
+
+/* Rows in a row may share a tag. The known answer of their first field tells them apart. */
+const struct line_kind *line_kind_narrow(const struct line_kind *kind, const char *first_value);
 
 /* A field that the table does not know is exact. */
 const struct field_kind *field_kind_find(const struct line_kind *kind, const char *key);
