@@ -13,6 +13,13 @@
 #define APPLIANCE_BOOT_MODULES "/boot-modules"     /* in the initramfs: paths, in loading order */
 #define APPLIANCE_NVIDIA_MODULES "/nvidia-modules" /* on the disk: likewise */
 
+/* On the disk, where NVIDIA's packages put them. */
+#define APPLIANCE_FABRIC_MANAGER "/usr/bin/nv-fabricmanager"
+#define APPLIANCE_FABRIC_DATA "/usr/share/nvidia/nvswitch"
+
+/* Only on a disk that `cuda-ab image` built. */
+#define APPLIANCE_MANIFEST "/cuda-ab-image.json"
+
 /* With /lib a link to it, every distribution's loader searches this without being told. */
 #define APPLIANCE_LIBRARIES "/lib64"
 

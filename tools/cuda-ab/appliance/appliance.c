@@ -1,7 +1,7 @@
 /*
  * An appliance's folder is named after the content of all that went into it. Reading 400 MB at each
  * run to learn that name would cost more than the run, so a link named after the inputs' stat data
- * remembers it. A seal, the stat data of the three built files, tells a whole folder from one that
+ * remembers it. A seal, the stat data of the built files, tells a whole folder from one that
  * was left half built or was damaged later.
  */
 #include "appliance/appliance.h"
@@ -20,7 +20,7 @@
 #include "base/paths.h"
 
 /* Raise this when the same contents are packed in another way. */
-#define PACKING "1"
+#define PACKING "2"
 #define APPLIANCES_KEPT 3
 
 typedef bool (*hash_file_fn)(XXH3_state_t *state, const char *path, GError **error);
@@ -81,7 +81,8 @@ static char *name_of(const Contents *contents, hash_file_fn hash_file, GError **
 /* By mtime, not ctime: a libvirt daemon changes the files' owner while a guest uses them. */
 static char *seal_of(const Appliance *appliance)
 {
-    const char *files[] = {appliance->kernel, appliance->initramfs, appliance->disk};
+    const char *files[] = {appliance->kernel, appliance->boot_image, appliance->initramfs,
+                           appliance->disk};
     GString *seal = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
@@ -102,20 +103,24 @@ static bool is_whole(const Appliance *appliance, const char *seal_path)
     return g_file_get_contents(seal_path, &sealed, NULL, NULL) && g_str_equal(sealed, actual);
 }
 
+/* A libvirt daemon's QEMU runs as another user, whatever our umask is. */
 static bool flush(const char *path, GError **error)
 {
     g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
 
-    return (fd >= 0 && fdatasync(fd) == 0) || fail_errno(error, "cannot write %s", path);
+    return (fd >= 0 && fchmod(fd, 0644) == 0 && fdatasync(fd) == 0) ||
+           fail_errno(error, "cannot write %s", path);
 }
 
 static bool build(const Contents *contents, const Appliance *appliance, const char *folder,
                   const char *seal_path, GError **error)
 {
     remove_tree(folder);
-    if (mkdir(folder, 0755) < 0)
+    if (mkdir(folder, 0755) < 0 || chmod(folder, 0755) < 0)
         return fail_errno(error, "cannot make %s", folder);
     if (kernel_prepare(contents->kernel_image, appliance->kernel, error) &&
+        copy_file(contents->kernel_image, 0, TO_THE_END, appliance->boot_image, error) &&
+        flush(appliance->boot_image, error) &&
         pack_initramfs(contents->initramfs, appliance->initramfs, error) &&
         pack_disk(contents->disk, appliance->disk, error) && flush(appliance->kernel, error) &&
         flush(appliance->initramfs, error) && flush(appliance->disk, error)) {
@@ -189,6 +194,9 @@ Appliance *appliance_get(struct deadline deadline, GError **error)
 
     if (!cache)
         return NULL;
+    g_autofree char *ours = g_path_get_dirname(cache);
+    chmod(ours, 0755);
+    chmod(cache, 0755);
     g_autofree char *lock_path = g_build_filename(cache, "lock", NULL);
     g_auto(Fd) lock = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (lock < 0) {
@@ -204,10 +212,12 @@ Appliance *appliance_get(struct deadline deadline, GError **error)
     g_autoptr(Appliance) appliance = g_new(Appliance, 1);
     *appliance = (Appliance){
         .kernel = g_build_filename(folder, "kernel", NULL),
+        .boot_image = g_build_filename(folder, "vmlinuz", NULL),
         .initramfs = g_build_filename(folder, "initramfs", NULL),
         .disk = g_build_filename(folder, "disk.iso", NULL),
         .kernel_release = g_strdup(contents->kernel_release),
         .driver_version = g_strdup(contents->driver_version),
+        .has_fabric_manager = contents->has_fabric_manager,
     };
     if (!is_whole(appliance, seal_path) && !build(contents, appliance, folder, seal_path, error))
         return NULL;
@@ -219,6 +229,7 @@ Appliance *appliance_get(struct deadline deadline, GError **error)
 void appliance_free(Appliance *appliance)
 {
     g_free(appliance->kernel);
+    g_free(appliance->boot_image);
     g_free(appliance->initramfs);
     g_free(appliance->disk);
     g_free(appliance->kernel_release);

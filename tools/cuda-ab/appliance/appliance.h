@@ -5,11 +5,13 @@
 #include "base/error.h"
 
 typedef struct appliance {
-    char *kernel;
+    char *kernel;     /* the form that boots soonest */
+    char *boot_image; /* as the distribution ships it, which is the form that UEFI can boot */
     char *initramfs;
     char *disk;
     char *kernel_release;
     char *driver_version; /* NULL when it has no NVIDIA driver */
+    bool has_fabric_manager;
 } Appliance;
 
 Appliance *appliance_get(struct deadline deadline, GError **error);

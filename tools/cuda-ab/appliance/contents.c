@@ -1,5 +1,6 @@
 #include "appliance/contents.h"
 
+#include "appliance/fabric.h"
 #include "appliance/kernel.h"
 #include "appliance/libraries.h"
 #include "appliance/modules.h"
@@ -45,37 +46,69 @@ bool items_add(GPtrArray *items, enum item_kind kind, const char *path, const ch
     return add_one(items, kind, path, source);
 }
 
-bool contents_add_userland(GPtrArray *disk, char **driver_version, struct deadline deadline,
-                           GError **error)
+static bool add_userland(GPtrArray *disk, const char *library_directory, char **driver_version,
+                         struct deadline deadline, GError **error)
 {
-    static const char *const mount_points[] = {"/dev", "/proc", "/sys", "/tmp"};
+    static const char *const mount_points[] = {"/dev", "/proc", "/sys", "/tmp", "/var"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(mount_points); i++)
         items_add(disk, ITEM_DIRECTORY, mount_points[i], NULL);
     items_add(disk, ITEM_LINK, "/lib", &APPLIANCE_LIBRARIES[1]);
-    return libraries_add(disk, driver_version, deadline, error);
+    return libraries_add(disk, library_directory, driver_version, deadline, error);
+}
+
+bool contents_add_userland(GPtrArray *disk, char **driver_version, struct deadline deadline,
+                           GError **error)
+{
+    return add_userland(disk, NULL, driver_version, deadline, error);
+}
+
+Contents *contents_from(const struct sources *sources, struct deadline deadline, GError **error)
+{
+    g_autoptr(Contents) contents = g_new(Contents, 1);
+    g_autofree char *library_version = NULL;
+
+    *contents = (Contents){.kernel_image = g_strdup(sources->kernel_image),
+                           .kernel_release = g_strdup(sources->kernel_release),
+                           .initramfs = items_new(),
+                           .disk = items_new()};
+    items_add(contents->initramfs, ITEM_DIRECTORY, "/dev", NULL);
+    items_add(contents->initramfs, ITEM_DIRECTORY, APPLIANCE_NEW_ROOT, NULL);
+    if (!modules_add_boot(contents->initramfs, sources->module_directory, error) ||
+        !add_userland(contents->disk, sources->library_directory, &library_version, deadline,
+                      error))
+        return NULL;
+    if (modules_add_nvidia(contents->disk, sources->module_directory, sources->root))
+        contents->driver_version = g_steal_pointer(&library_version);
+    return g_steal_pointer(&contents);
+}
+
+bool contents_add_init(GPtrArray *initramfs, GError **error)
+{
+    g_autofree char *init = program_path("cuda-ab-agent", error);
+
+    return init && items_add(initramfs, ITEM_FILE, "/init", init);
 }
 
 Contents *contents_gather(struct deadline deadline, GError **error)
 {
-    g_autoptr(Contents) contents = g_new0(Contents, 1);
-    g_autofree char *module_directory = NULL;
-    g_autofree char *library_version = NULL;
-    g_autofree char *init = program_path("cuda-ab-agent", error);
+    g_autofree char *release = NULL;
+    g_autofree char *image = NULL;
+    g_autofree char *modules = NULL;
 
-    contents->initramfs = items_new();
-    contents->disk = items_new();
-    if (!init ||
-        !kernel_find(&contents->kernel_release, &contents->kernel_image, &module_directory, error))
+    if (!kernel_find(NULL, &release, &image, &modules, error))
         return NULL;
-    items_add(contents->initramfs, ITEM_FILE, "/init", init);
-    items_add(contents->initramfs, ITEM_DIRECTORY, "/dev", NULL);
-    items_add(contents->initramfs, ITEM_DIRECTORY, APPLIANCE_NEW_ROOT, NULL);
-    if (!modules_add_boot(contents->initramfs, module_directory, error) ||
-        !contents_add_userland(contents->disk, &library_version, deadline, error))
+    const struct sources host = {image, release, modules, host_root(), NULL};
+    g_autoptr(Contents) contents = contents_from(&host, deadline, error);
+    if (!contents || !contents_add_init(contents->initramfs, error))
         return NULL;
-    if (modules_add_nvidia(contents->disk, module_directory))
-        contents->driver_version = g_steal_pointer(&library_version);
+
+    /* One that is left over from another driver is of no use on the host either. */
+    g_autofree char *manager = g_strconcat(host_root(), APPLIANCE_FABRIC_MANAGER, NULL);
+    g_autofree char *data = g_strconcat(host_root(), APPLIANCE_FABRIC_DATA, NULL);
+    contents->has_fabric_manager =
+        contents->driver_version &&
+        fabric_add(contents->disk, manager, data, contents->driver_version, deadline, NULL);
     return g_steal_pointer(&contents);
 }
 

@@ -27,10 +27,25 @@ typedef struct contents {
     char *kernel_image;
     char *kernel_release;
     char *driver_version; /* NULL when the host has no complete NVIDIA driver */
+    bool has_fabric_manager;
     GPtrArray *initramfs;
     GPtrArray *disk;
 } Contents;
 
+/* Where the parts are: on this host, or where `cuda-ab image` has laid them out. */
+struct sources {
+    const char *kernel_image;
+    const char *kernel_release;
+    const char *module_directory;
+    const char *root;              /* holds lib/firmware */
+    const char *library_directory; /* NULL: wherever the host's loader finds them */
+};
+
+/* Without the init, which has to be of the same build as the cuda-ab that talks to it. */
+Contents *contents_from(const struct sources *sources, struct deadline deadline, GError **error);
+bool contents_add_init(GPtrArray *initramfs, GError **error);
+
+/* All of it, from this host. */
 Contents *contents_gather(struct deadline deadline, GError **error);
 void contents_free(Contents *contents);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_free)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
+#include "appliance/pack.h"
 #include "base/files.h"
 #include "base/paths.h"
 
@@ -53,15 +54,19 @@ static bool locate(GStrv roots, const char *release, char **image, char **module
     return *image != NULL;
 }
 
-bool kernel_find(char **release, char **image, char **module_directory, GError **error)
+bool kernel_find(const char *wanted, char **release, char **image, char **module_directory,
+                 GError **error)
 {
     g_auto(GStrv) roots = kernel_roots();
     struct utsname system;
 
     uname(&system);
-    *release = g_strdup(system.release);
+    *release = g_strdup(wanted ? wanted : system.release);
     if (locate(roots, *release, image, module_directory))
         return true;
+    if (wanted)
+        return fail(error, EXIT_UNJUDGED,
+                    "%s is no file, and no kernel that is installed here with its modules", wanted);
     for (GStrv root = roots; *root; root++) {
         g_autoptr(GPtrArray) installed = find_paths(*root, "lib/modules/*");
 
@@ -116,14 +121,31 @@ static bool has_pvh_entry(int fd)
 }
 
 /* Documentation/arch/x86/boot.rst gives the layout. */
+static bool read_setup_header(int fd, struct setup_header *header)
+{
+    return read_at(fd, header, sizeof *header, SETUP_HEADER_OFFSET) &&
+           header->header == SETUP_HEADER_MAGIC && header->version >= 0x208;
+}
+
+char *kernel_release_of(const char *image)
+{
+    g_auto(Fd) fd = open(image, O_RDONLY | O_CLOEXEC);
+    struct setup_header header;
+    char banner[128] = "";
+
+    if (!read_setup_header(fd, &header) ||
+        !read_at(fd, banner, sizeof banner - 1, (uint64_t)header.kernel_version + SECTOR))
+        return NULL;
+    return g_strndup(banner, strcspn(banner, " /"));
+}
+
 static bool find_payload(const char *image, off_t *offset, off_t *size)
 {
     g_auto(Fd) fd = open(image, O_RDONLY | O_CLOEXEC);
     struct setup_header header;
     char magic[2];
 
-    if (!read_at(fd, &header, sizeof header, SETUP_HEADER_OFFSET) ||
-        header.header != SETUP_HEADER_MAGIC || header.version < 0x208)
+    if (!read_setup_header(fd, &header))
         return false;
     *offset = (off_t)(header.setup_sects + 1) * SECTOR + header.payload_offset;
     *size = header.payload_length;
@@ -135,38 +157,16 @@ static bool find_payload(const char *image, off_t *offset, off_t *size)
     return *size > 0;
 }
 
-struct writer {
-    int fd;
-    int failure;
-};
-
-static bool write_out(const char *data, size_t size, void *context)
-{
-    struct writer *writer = context;
-
-    if (write_all(writer->fd, data, size, deadline_in(G_MAXINT, -1)) != WAIT_OK)
-        writer->failure = errno;
-    return writer->failure == 0;
-}
-
 bool kernel_prepare(const char *image, const char *destination, GError **error)
 {
-    g_auto(Fd) fd = open(destination, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    struct writer writer = {.fd = fd};
     off_t offset = 0;
     off_t size = 0;
 
-    if (fd < 0)
-        return fail_errno(error, "cannot write %s", destination);
-    if (find_payload(image, &offset, &size) &&
-        unpack(image, offset, size, write_out, &writer, NULL) && has_pvh_entry(fd))
-        return true;
-    if (writer.failure == 0 && ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0 &&
-        unpack(image, 0, TO_THE_END, write_out, &writer, error))
-        return true;
-    if (error && *error && writer.failure == 0)
-        return false;
-    g_clear_error(error);
-    errno = writer.failure ? writer.failure : errno;
-    return fail_errno(error, "cannot write %s", destination);
+    if (find_payload(image, &offset, &size) && copy_file(image, offset, size, destination, NULL)) {
+        g_auto(Fd) fd = open(destination, O_RDONLY | O_CLOEXEC);
+
+        if (has_pvh_entry(fd))
+            return true;
+    }
+    return copy_file(image, 0, TO_THE_END, destination, error);
 }

@@ -5,6 +5,7 @@
 #include "appliance/contents.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/tool.h"
 #include "images/appliance.h"
 
 #define LOADER "/lib64/ld-linux-x86-64.so.2"
@@ -13,24 +14,19 @@
  * The loader is asked where the names lead, so that ld.so.cache, LD_LIBRARY_PATH and each library's
  * own needs all count. It passes over a name that it cannot find, and runs none of their code.
  */
-static bool add_resolved(GPtrArray *items, char **names, char **libcuda, struct deadline deadline,
-                         GError **error)
+static bool add_listed(GPtrArray *items, const char *const argv[], char **libcuda,
+                       struct deadline deadline, GError **error)
 {
-    g_autofree char *program = program_path("cuda-probe-sim", error);
-    g_autofree char *list = g_strjoinv(" ", names);
-    g_autoptr(GString) listing = g_string_new(NULL);
+    g_autofree char *listing = tool_output(argv, deadline, error);
     g_autoptr(GRegex) entry =
         g_regex_new("^\t([^ /]+) => (/.*) \\(0x", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
-    if (!program)
+    if (!listing) {
+        g_prefix_error(error, "cannot list the guest's libraries: ");
         return false;
-    const char *argv[] = {LOADER, "--list", "--preload", list, program, NULL};
-    const struct ending ending = process_run((char **)argv, deadline, append_to_string, listing);
-    if (ending.kind != ENDED_EXIT || ending.value != 0)
-        return fail(error, EXIT_UNJUDGED, LOADER " could not list the guest's libraries: %s",
-                    listing->str);
-    for (g_regex_match(entry, listing->str, 0, &match); g_match_info_matches(match);
+    }
+    for (g_regex_match(entry, listing, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         g_autofree char *source = g_match_info_fetch(match, 2);
@@ -43,16 +39,44 @@ static bool add_resolved(GPtrArray *items, char **names, char **libcuda, struct 
     return true;
 }
 
-bool libraries_add(GPtrArray *items, char **driver_version, struct deadline deadline,
-                   GError **error)
+bool libraries_add_needed(GPtrArray *items, const char *program, struct deadline deadline,
+                          GError **error)
 {
-    static const char *const names[] = {APPLIANCE_GLIBC_NAMES, APPLIANCE_DRIVER_NAMES, NULL};
+    return add_listed(items, (const char *[]){LOADER, "--list", program, NULL}, NULL, deadline,
+                      error);
+}
+
+static bool add_named(GPtrArray *items, const char *directory, const char *const names[],
+                      char **libcuda, struct deadline deadline, GError **error)
+{
+    g_autofree char *program = program_path("cuda-probe-sim", error);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (; *names; names++) {
+        g_autofree char *path = directory ? g_build_filename(directory, *names, NULL) : NULL;
+
+        if (!path || access(path, F_OK) == 0)
+            g_string_append_printf(list, "%s ", *names);
+    }
+    const char *from_host[] = {LOADER, "--list", "--preload", list->str, program, NULL};
+    const char *from_directory[] = {LOADER,      "--list",  "--library-path", directory,
+                                    "--preload", list->str, program,          NULL};
+    return program &&
+           add_listed(items, directory ? from_directory : from_host, libcuda, deadline, error);
+}
+
+bool libraries_add(GPtrArray *items, const char *directory, char **driver_version,
+                   struct deadline deadline, GError **error)
+{
+    static const char *const glibc[] = {APPLIANCE_GLIBC_NAMES, NULL};
+    static const char *const driver[] = {APPLIANCE_DRIVER_NAMES, NULL};
     static const char *const stems[] = {APPLIANCE_VERSIONED_DRIVER_NAMES};
     g_autofree char *libcuda = NULL;
 
     *driver_version = NULL;
     items_add(items, ITEM_FILE, LOADER, LOADER);
-    if (!add_resolved(items, (char **)names, &libcuda, deadline, error))
+    if (!add_named(items, NULL, glibc, NULL, deadline, error) ||
+        !add_named(items, directory, driver, &libcuda, deadline, error))
         return false;
     if (!libcuda)
         return true;
@@ -63,5 +87,5 @@ bool libraries_add(GPtrArray *items, char **driver_version, struct deadline dead
     g_auto(GStrv) versioned = g_new0(char *, G_N_ELEMENTS(stems) + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(stems); i++)
         versioned[i] = g_strconcat(stems[i], *driver_version, NULL);
-    return add_resolved(items, versioned, NULL, deadline, error);
+    return add_named(items, directory, (const char *const *)versioned, NULL, deadline, error);
 }

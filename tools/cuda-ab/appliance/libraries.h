@@ -4,6 +4,13 @@
 #include "agent/common/deadline.h"
 #include "base/error.h"
 
-/* driver_version becomes NULL on a host with no libcuda. */
-bool libraries_add(GPtrArray *items, char **driver_version, struct deadline deadline,
-                   GError **error);
+/*
+ * With a directory, the driver's libraries are those in it, and none of the host's. driver_version
+ * becomes NULL if there is no libcuda.
+ */
+bool libraries_add(GPtrArray *items, const char *directory, char **driver_version,
+                   struct deadline deadline, GError **error);
+
+/* The host's libraries that a program needs. */
+bool libraries_add_needed(GPtrArray *items, const char *program, struct deadline deadline,
+                          GError **error);

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "appliance/contents.h"
-#include "base/paths.h"
 #include "images/appliance.h"
 
 typedef struct kmod_ctx Kmod;
@@ -21,6 +20,7 @@ struct gathering {
     GPtrArray *items;
     GString *order;
     const char *release;
+    const char *root;
 };
 
 /* Without the host's modprobe.d, whose blacklists are there to keep the card from the host. */
@@ -50,7 +50,7 @@ static void add_firmware(const struct gathering *gathering, const char *name)
     for (size_t ending = 0; ending < G_N_ELEMENTS(endings); ending++) {
         for (size_t folder = 0; folder < G_N_ELEMENTS(folders); folder++) {
             g_autofree char *source =
-                g_strdup_printf("%s/lib/firmware/%s/%s/%s%s", host_root(), folders[folder][0],
+                g_strdup_printf("%s/lib/firmware/%s/%s/%s%s", gathering->root, folders[folder][0],
                                 folders[folder][1], name, endings[ending]);
 
             if (access(source, F_OK) == 0) {
@@ -61,19 +61,23 @@ static void add_firmware(const struct gathering *gathering, const char *name)
     }
 }
 
-static void add_all_firmware(const struct gathering *gathering, const Module *module)
+GStrv module_values(const char *path, const char *key)
 {
+    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+    g_autoptr(Kmod) index = open_index("/nonexistent");
+    g_autoptr(Module) module = NULL;
     struct kmod_list *fields = NULL;
     struct kmod_list *field = NULL;
 
-    if (kmod_module_get_info(module, &fields) < 0)
-        return;
+    if (kmod_module_new_from_path(index, path, &module) == 0)
+        kmod_module_get_info(module, &fields);
     kmod_list_foreach(field, fields)
     {
-        if (g_str_equal(kmod_module_info_get_key(field), "firmware"))
-            add_firmware(gathering, kmod_module_info_get_value(field));
+        if (g_str_equal(kmod_module_info_get_key(field), key))
+            g_strv_builder_add(values, kmod_module_info_get_value(field));
     }
     kmod_module_info_free_list(fields);
+    return g_strv_builder_end(values);
 }
 
 static void add_module(const struct gathering *gathering, const Module *module);
@@ -126,7 +130,7 @@ bool modules_add_boot(GPtrArray *items, const char *module_directory, GError **e
     return true;
 }
 
-bool modules_add_nvidia(GPtrArray *items, const char *module_directory)
+bool modules_add_nvidia(GPtrArray *items, const char *module_directory, const char *root)
 {
     g_autoptr(Kmod) index = open_index(module_directory);
     g_autoptr(Module) driver = look_up(index, NVIDIA_ALIAS);
@@ -140,10 +144,13 @@ bool modules_add_nvidia(GPtrArray *items, const char *module_directory)
 
     g_autofree char *release = g_path_get_basename(module_directory);
     g_autoptr(GString) order = g_string_new(NULL);
-    const struct gathering gathering = {.items = items, .order = order, .release = release};
+    const struct gathering gathering = {
+        .items = items, .order = order, .release = release, .root = root};
     add_module(&gathering, driver);
     add_module(&gathering, uvm);
-    add_all_firmware(&gathering, driver);
+    g_auto(GStrv) firmware = module_values(kmod_module_get_path(driver), "firmware");
+    for (GStrv name = firmware; *name; name++)
+        add_firmware(&gathering, *name);
     items_add(items, ITEM_TEXT, APPLIANCE_NVIDIA_MODULES, order->str);
     return true;
 }

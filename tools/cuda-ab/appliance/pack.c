@@ -1,6 +1,7 @@
 #include "appliance/pack.h"
 
 #include <archive_entry.h>
+#include <fcntl.h>
 
 #include "appliance/contents.h"
 #include "base/files.h"
@@ -75,12 +76,47 @@ bool pack_initramfs(const GPtrArray *items, const char *path, GError **error)
     return pack(writer, items, path, error);
 }
 
-bool pack_disk(const GPtrArray *items, const char *path, GError **error)
+bool pack_labelled_disk(const GPtrArray *items, const char *label, const char *path, GError **error)
 {
     g_autoptr(Archive) writer = archive_write_new();
 
     /* Rock Ridge, which is on by default, carries the long names, the modes and the links. */
     archive_write_set_format_iso9660(writer);
     archive_write_set_options(writer, "!joliet");
+    archive_write_set_format_option(writer, NULL, "volume-id", label);
     return pack(writer, items, path, error);
+}
+
+bool pack_disk(const GPtrArray *items, const char *path, GError **error)
+{
+    return pack_labelled_disk(items, "APPLIANCE", path, error);
+}
+
+struct writer {
+    int fd;
+    int failure;
+};
+
+static bool write_out(const char *data, size_t size, void *context)
+{
+    struct writer *writer = context;
+
+    if (write_all(writer->fd, data, size, deadline_in(G_MAXINT, -1)) != WAIT_OK)
+        writer->failure = errno;
+    return writer->failure == 0;
+}
+
+bool copy_file(const char *source, off_t offset, off_t size, const char *destination,
+               GError **error)
+{
+    g_auto(Fd) fd = open(destination, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    struct writer writer = {.fd = fd, .failure = fd < 0 ? errno : 0};
+
+    if (fd >= 0 && unpack(source, offset, size, write_out, &writer, error))
+        return true;
+    if (writer.failure == 0)
+        return false;
+    g_clear_error(error);
+    errno = writer.failure;
+    return fail_errno(error, "cannot write %s", destination);
 }
