@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "run the probes on one or two sides, and compare them"},
     {"diff", command_diff, "compare two saved outputs or runs"},
+    {"image", command_image, "build or inspect an appliance for hosts with no driver"},
     {"list", command_list, "list the probes"},
     {"clean", command_clean, "remove what a killed run left"},
 };
