@@ -31,7 +31,7 @@ LINK_TEST = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $
 $(BUILD)/tests/unit/%: $(BUILD)/obj/test/tests/unit/%.c.o $(HOST_LIB) $(COMMON_LIB)
 	$(LINK_TEST) $(COMMON_LIB) $(HOST_LIBS) -lcmocka
 
-$(BUILD)/tests/unit/channel: $(call objects,plain,agent/init/serve.c)
+$(BUILD)/tests/unit/channel: $(call objects,plain,$(filter-out %/main.c,$(INIT)))
 
 $(BUILD)/tests/smiley-sim: $(call objects,sim,$(SMILEY) $(SIM)) $(COMMON_LIB)
 	$(LINK_TEST)

@@ -30,7 +30,7 @@ enum wait_result frame_receive(int fd, struct frame *frame, struct deadline dead
 
     if (header != WAIT_OK)
         return header;
-    if (frame->size > FRAME_MAX_PAYLOAD || frame->type > FRAME_REFUSED) {
+    if (frame->size > FRAME_MAX_PAYLOAD || frame->type >= FRAME_TYPE_COUNT) {
         frame->type = FRAME_MALFORMED;
         frame->size = 0;
     }

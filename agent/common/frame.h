@@ -2,7 +2,8 @@
  * What the orchestrator and the appliance's init say to each other over virtio-serial.
  *
  *   guest  HELLO                                once, when it is ready
- *   host   PUT, then DATA until the size is met guest  STORED
+ *   host   PUT, then DATA until the size is met guest  DONE
+ *   host   AWAIT_DEVICES, START_ or STOP_DRIVER guest  DONE
  *   host   RUN                                  guest  OUTPUT ..., then ENDED
  *
  * The guest may answer anything with REFUSED. The host ends the guest by hanging up. Both ends come
@@ -21,13 +22,22 @@
 enum frame_type {
     FRAME_MALFORMED, /* never sent: what an impossible header is received as */
     FRAME_HELLO,
-    FRAME_PUT,     /* struct frame_put */
-    FRAME_DATA,    /* the file's next bytes */
-    FRAME_STORED,  /* the file is whole */
-    FRAME_RUN,     /* struct frame_run, up to the end of its arguments */
-    FRAME_OUTPUT,  /* the command's next bytes */
-    FRAME_ENDED,   /* struct ending */
-    FRAME_REFUSED, /* a sentence */
+    FRAME_PUT,  /* struct frame_put */
+    FRAME_DATA, /* the file's next bytes */
+    FRAME_DONE,
+    FRAME_RUN,           /* struct frame_run, up to the end of its arguments */
+    FRAME_OUTPUT,        /* the command's next bytes */
+    FRAME_ENDED,         /* struct ending */
+    FRAME_REFUSED,       /* a sentence */
+    FRAME_AWAIT_DEVICES, /* uint32_t: how many hot-plugged devices. The wait is limited */
+    FRAME_START_DRIVER,  /* struct frame_driver. If it fails, the probes say so */
+    FRAME_STOP_DRIVER,
+    FRAME_TYPE_COUNT,
+};
+
+struct frame_driver {
+    uint32_t nvlink_off;
+    uint32_t switches; /* with any, Fabric Manager is started */
 };
 
 struct frame_put {

@@ -1,25 +1,9 @@
-#include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/reboot.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "agent/init/init.h"
-
-bool complain(const char *format, ...)
-{
-    const char *cause = strerror(errno);
-    char what[512];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(what, sizeof what, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "cuda-ab-agent: %s: %s\n", what, cause);
-    return false;
-}
 
 int main(void)
 {
@@ -29,10 +13,8 @@ int main(void)
         return 2;
     }
     const int port = system_start() ? system_open_port() : -1;
-    if (port >= 0) {
-        nvidia_start();
+    if (port >= 0)
         serve(port);
-    }
     tcdrain(STDERR_FILENO);
     /* The domain is defined so that a reset ends QEMU. A kernel panic ends it the same way. */
     return reboot(RB_AUTOBOOT);

@@ -31,6 +31,11 @@ static bool refuse(int port, const char *reason)
     return say(port, FRAME_REFUSED, reason, strlen(reason));
 }
 
+static bool conclude(int port, const char *failure)
+{
+    return failure ? refuse(port, failure) : say(port, FRAME_DONE, NULL, 0);
+}
+
 static bool receive_file(int port, char *data, size_t size)
 {
     for (size_t done = 0; done < size; done += frame.size) {
@@ -69,7 +74,7 @@ static bool answer_put(int port)
     if (data)
         failure = receive_file(port, data, put.size) ? store(&put, data) : "it was cut short";
     free(data);
-    return failure ? refuse(port, failure) : say(port, FRAME_STORED, NULL, 0);
+    return conclude(port, failure);
 }
 
 static bool forward(const char *data, size_t size, void *port)
@@ -91,19 +96,40 @@ static bool answer_run(int port)
         return refuse(port, "the command has no words, or too many");
     /* The host is silent while a command runs, so anything on the port means that it is gone. */
     const struct ending ending = process_run(argv, deadline_in(timeout_ms, port), forward, &port);
+    if (getpid() == 1 && ending.kind != ENDED_CANCELLED &&
+        (ending.kind != ENDED_EXIT || ending.value != 0))
+        show_kernel_log();
     return say(port, FRAME_ENDED, &ending, sizeof ending);
+}
+
+static bool answer(int port)
+{
+    struct frame_driver how;
+    uint32_t count = 0;
+
+    if (frame.type == FRAME_PUT && frame.size == sizeof(struct frame_put))
+        return answer_put(port);
+    if (frame.type == FRAME_RUN)
+        return answer_run(port);
+    if (frame.type == FRAME_START_DRIVER && frame.size == sizeof how) {
+        memcpy(&how, frame.payload, sizeof how);
+        return conclude(port, nvidia_start(how));
+    }
+    if (frame.type == FRAME_AWAIT_DEVICES && frame.size == sizeof count) {
+        memcpy(&count, frame.payload, sizeof count);
+        system_await_devices(count);
+    } else if (frame.type == FRAME_STOP_DRIVER) {
+        nvidia_stop();
+    } else {
+        return refuse(port, "the request is malformed");
+    }
+    return conclude(port, NULL);
 }
 
 void serve(int port)
 {
     bool connected = say(port, FRAME_HELLO, NULL, 0);
 
-    while (connected && frame_receive(port, &frame, patience()) == WAIT_OK) {
-        if (frame.type == FRAME_PUT && frame.size == sizeof(struct frame_put))
-            connected = answer_put(port);
-        else if (frame.type == FRAME_RUN)
-            connected = answer_run(port);
-        else
-            connected = refuse(port, "the request is malformed");
-    }
+    while (connected && frame_receive(port, &frame, patience()) == WAIT_OK)
+        connected = answer(port);
 }

@@ -2,12 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
 #include <poll.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/common/deadline.h"
@@ -15,32 +11,7 @@
 #include "images/appliance.h"
 
 #define DEVICE_WAIT_MS 10000
-
-static bool load_module(const char *path)
-{
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const bool loaded = (fd >= 0 && syscall(SYS_finit_module, fd, "", 0) == 0) || errno == EEXIST ||
-                        complain("cannot load %s", path);
-
-    close(fd);
-    return loaded;
-}
-
-bool load_modules(const char *list)
-{
-    FILE *file = fopen(list, "re");
-    char path[PATH_MAX];
-    bool loaded = true;
-
-    if (!file)
-        return complain("cannot read %s", list);
-    while (fgets(path, sizeof path, file)) {
-        path[strcspn(path, "\n")] = '\0';
-        loaded &= load_module(path);
-    }
-    fclose(file);
-    return loaded;
-}
+#define HOTPLUG_WAIT_MS 30000
 
 static bool mount_at(const char *source, const char *target, const char *type, unsigned long flags)
 {
@@ -87,7 +58,7 @@ bool system_start(void)
     if (!mount_at("dev", "/dev", "devtmpfs", 0))
         return false;
     /* What matters is whether the devices appear, and the next steps find that out. */
-    load_modules(APPLIANCE_BOOT_MODULES);
+    load_modules(APPLIANCE_BOOT_MODULES, "");
     return enter_disk() && mount_at("proc", "/proc", "proc", 0) &&
            mount_at("sys", "/sys", "sysfs", 0) && mount_at("tmp", "/tmp", "tmpfs", 0);
 }
@@ -107,4 +78,29 @@ int system_open_port(void)
         usleep(1000);
     }
     return port;
+}
+
+static size_t count_behind_ports(void)
+{
+    glob_t found;
+
+    if (glob("/sys/devices/pci0000:00/0000:*/0000:??:00.0", 0, NULL, &found) != 0)
+        return 0;
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+void system_await_devices(unsigned count)
+{
+    const struct deadline deadline = deadline_in(HOTPLUG_WAIT_MS, -1);
+
+    while (count_behind_ports() < count && deadline_left_ms(deadline) > 0)
+        usleep(10000);
+    /* A device shows before it has its BARs. A rescan waits for the lock that the hot-plug holds.
+     */
+    const int rescan = open("/sys/bus/pci/rescan", O_WRONLY | O_CLOEXEC);
+    if (write(rescan, "1", 1) < 0)
+        complain("cannot rescan the PCI bus");
+    close(rescan);
 }

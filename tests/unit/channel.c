@@ -105,7 +105,7 @@ static void broken_frames_are_failures(void **state)
 {
     expect_failure((uint32_t[]){FRAME_HELLO, UINT32_MAX}, "malformed");
     expect_failure((uint32_t[]){999, 0}, "malformed");
-    expect_failure((uint32_t[]){FRAME_STORED, 0}, "malformed");
+    expect_failure((uint32_t[]){FRAME_DONE, 0}, "malformed");
     expect_failure((uint32_t[]){FRAME_HELLO, 10}, "ended");
 }
 

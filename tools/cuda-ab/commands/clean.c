@@ -1,6 +1,8 @@
 #include "commands/commands.h"
 #include "guest/workspace.h"
+#include "passthrough/recovery.h"
 #include "report/print.h"
+#include "report/report.h"
 
 int command_clean(char **argv)
 {
@@ -12,7 +14,8 @@ int command_clean(char **argv)
     };
     const struct usage usage = {
         .operands = "",
-        .summary = "Removes what this user's killed runs left. It never touches a live run.",
+        .summary = "Removes what this user's killed runs left, and gives their cards back.\nIt "
+                   "never touches a live run.",
         .options = options,
     };
     g_autoptr(GError) error = NULL;
@@ -24,7 +27,12 @@ int command_clean(char **argv)
         workspace_clear_when_dead(watched);
         return EXIT_PASSED;
     }
-    print(STYLE_PLAIN, "CLEANED guests=%u", workspace_clear_dead());
+    g_autoptr(Result) result = result_new(NULL);
+    const unsigned guests = workspace_clear_dead();
+    const unsigned devices = recover_bindings(result, FINDING_FAILED);
+
+    print(STYLE_PLAIN, "CLEANED guests=%u devices=%u", guests, devices);
     print_end_line();
-    return print_status(EXIT_PASSED);
+    report_print_findings(result);
+    return print_status(result_exit_code(result));
 }

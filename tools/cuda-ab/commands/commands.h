@@ -14,6 +14,7 @@ struct usage {
     const char *summary;
     const char *examples;
     const GOptionEntry *options;
+    const GOptionEntry *more_options;
     unsigned least, most; /* operands */
 };
 

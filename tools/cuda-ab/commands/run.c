@@ -2,6 +2,8 @@
 #include "commands/commands.h"
 #include "commands/run_options.h"
 #include "compare/judge.h"
+#include "passthrough/casting.h"
+#include "passthrough/handover.h"
 #include "report/print.h"
 #include "report/report.h"
 #include "sides/saved.h"
@@ -23,22 +25,53 @@ static bool prepare_side(struct side *side, bool last, GError **error)
     return saved_load(side->result, error);
 }
 
+static bool check_side(struct side *side, bool last, GError **error)
+{
+    g_autoptr(GError) why = NULL;
+
+    if (prepare_side(side, last, &why))
+        return true;
+    /* What only keeps this side from running is part of the verdict. */
+    const bool is_verdict = error_exit_code(why) != EXIT_UNJUDGED;
+    g_propagate_error(is_verdict ? &side->result->trouble : error, g_steal_pointer(&why));
+    return is_verdict;
+}
+
 /* Everything that can be refused is refused here, before anything has run. */
-static bool prepare(const RunOptions *options, Result *result, struct side sides[], GError **error)
+static bool prepare(const RunOptions *options, const Selection *selection, Result *result,
+                    struct side sides[], GError **error)
 {
     bool live = false;
 
-    for (unsigned i = 0; options->sides[i]; i++) {
-        sides[i] = (struct side){.kind = side_kind_find(options->sides[i]),
-                                 .request = &options->request,
-                                 .result = result_add_side(result, options->sides[i])};
-        if (!prepare_side(&sides[i], !options->sides[i + 1], error))
+    for (GStrv name = options->sides; *name; name++) {
+        struct side side = {.kind = side_kind_find(*name), .request = &options->request};
+
+        if (!casting_give_cards(&side, selection))
+            continue;
+        side.result = result_add_side(result, *name);
+        sides[result->side_count - 1] = side;
+        if (!check_side(&sides[result->side_count - 1], !name[1], error))
             return false;
-        live |= sides[i].kind != NULL;
+        live |= side.kind != NULL;
     }
     result->simulated = live && options->request.simulate;
     g_autofree char *program = live ? probing_program(&options->request, error) : NULL;
-    return (program || !live) && (!options->out || store_check(options->out, error));
+    return program || !live;
+}
+
+static void run_side(struct side *side, bool last, Result *result, const struct report *report,
+                     struct deadline deadline)
+{
+    const bool runs = side->kind && !side->result->trouble;
+
+    if (runs && side->cards && side->kind->takes_cards) {
+        handover_run(side, result, &report->observer, deadline);
+    } else if (runs) {
+        probing_run(side, last, &report->observer, deadline);
+        report->side_done(side->result);
+        return;
+    }
+    report_replay(report, side->result);
 }
 
 static void save(Result *result, const char *folder)
@@ -62,18 +95,17 @@ int command_run(char **argv)
         return print_refusal(error);
     const struct report *report = report_find(options.format, &error);
     g_autoptr(Result) result = result_new(options.label);
-    if (!report || !prepare(&options, result, sides, &error))
+    const int64_t limit_ms = (int64_t)(options.request.timeout_s * 1000);
+    g_autoptr(Selection) selection = NULL;
+    if (!report || (options.out && !store_check(options.out, &error)) ||
+        !casting_select(&options.request, options.sides, result, &selection, &error) ||
+        !prepare(&options, selection, result, sides, &error))
         return print_refusal(error);
 
-    const struct deadline deadline = lifetime_deadline((int64_t)(options.request.timeout_s * 1000));
-    for (unsigned i = 0; i < result->side_count; i++) {
-        if (sides[i].kind) {
-            probing_run(&sides[i], i + 1 == result->side_count, &report->observer, deadline);
-            report->side_done(sides[i].result);
-        } else {
-            report_replay(report, sides[i].result);
-        }
-    }
+    const struct deadline deadline = lifetime_deadline(limit_ms);
+    for (unsigned i = 0; i < result->side_count; i++)
+        run_side(&sides[i], i + 1 == result->side_count, result, report, deadline);
+    casting_review(&options.request, selection, sides, result);
     judge(result);
     result->seconds = (double)(now_ms() - start) / 1000;
     save(result, options.out);

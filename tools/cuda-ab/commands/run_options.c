@@ -1,8 +1,10 @@
 #include "commands/run_options.h"
 
 #include "commands/commands.h"
+#include "commands/passthrough_options.h"
 
 #define DEFAULT_TIMEOUT_S 600
+#define UNSET (-G_MAXDOUBLE)
 #define MAX_TIMEOUT_S 1000000
 
 static bool choose(const char *option, const char *const names[], const char *name, int *index,
@@ -67,13 +69,10 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
     struct request *request = &options->request;
     g_auto(GStrv) words = with_explicit_simulate(argv);
     g_auto(GStrv) probes = NULL;
-    g_auto(GStrv) gpus = NULL;
     g_autofree char *level = NULL;
     g_autofree char *fault = NULL;
     /* FILENAME takes any bytes, in any locale. */
     const GOptionEntry entries[] = {
-        {"gpu", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &gpus,
-         "The card to give to the guest (not available yet)", "ADDRESS"},
         {"probes", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &probes,
          "Run these probes, with their deliberate faults", "A,B"},
         {"level", 0, 0, G_OPTION_ARG_FILENAME, &level, "quick, smoke (the default) or full",
@@ -99,25 +98,24 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
         .summary = "Runs the probes on each side, and compares B with A. The default is: local vm\n"
                    "A side is local, vm, or the path of a saved run or a saved probe output.",
         .examples = "Examples:\n"
+                    "  cuda-ab run --gpu 41:00.0         the host against a guest, on this card\n"
                     "  cuda-ab run local                 probe this machine's GPUs\n"
                     "  cuda-ab run last-week/ local      compare them with a saved run\n"
                     "  cuda-ab run --simulate=bitflip    see a failure, with no GPU\n",
         .options = entries,
+        .more_options = passthrough_options,
         .most = 2,
     };
     int level_index = LEVEL_SMOKE;
     int fault_index = FAULT_NONE;
 
-    *request = (struct request){.timeout_s = DEFAULT_TIMEOUT_S, .simulated_gpus = 1};
+    *request = (struct request){.timeout_s = UNSET, .simulated_gpus = 1};
+    passthrough_options_reset();
     options->sides = parse_command_line(&usage, words, error);
     if (!options->sides || (probes && !take_probes(request, probes, error)) ||
         (level && !choose("--level", level_names, level, &level_index, error)) ||
         (fault && !choose("--simulate", fault_names, fault, &fault_index, error)))
         return false;
-    if (gpus)
-        return fail(error, EXIT_UNJUDGED,
-                    "this version cannot hand a card to a guest yet. `cuda-ab run local` probes it "
-                    "where it is");
     request->level = (enum level)level_index;
     request->fault = (enum simulated_fault)fault_index;
     request->simulate = fault != NULL;
@@ -125,12 +123,19 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
         g_strfreev(options->sides);
         options->sides = g_strsplit("local vm", " ", -1);
     }
+    if (!passthrough_options_take(request, error))
+        return false;
+    /* A guest with several large cards can take many minutes to boot. */
+    if (request->timeout_s == UNSET)
+        request->timeout_s =
+            MIN(DEFAULT_TIMEOUT_S * request->cycles * (request->together ? 3 : 1), MAX_TIMEOUT_S);
     return check_ranges(options, error);
 }
 
 void run_options_clear(RunOptions *options)
 {
     g_strfreev(options->request.probes);
+    g_strfreev(options->request.gpus);
     g_free(options->request.uri);
     g_strfreev(options->sides);
     g_free(options->out);

@@ -16,6 +16,8 @@ GStrv parse_command_line(const struct usage *usage, char **argv, GError **error)
     g_option_context_add_main_entries(context, rest, NULL);
     if (usage->options)
         g_option_context_add_main_entries(context, usage->options, NULL);
+    if (usage->more_options)
+        g_option_context_add_main_entries(context, usage->more_options, NULL);
     if (!g_option_context_parse_strv(context, &words, &problem)) {
         (void)fail(error, EXIT_UNJUDGED, "%s. See %s --help", problem->message, name);
         return NULL;

@@ -201,7 +201,8 @@ void compare_sides(Result *result)
             "this side is simulated and the other is a real card, so they cannot be compared");
         return;
     }
-    if (a->gpus->len != b->gpus->len) {
+    if (a->gpus->len - result->sides[0].unpaired_gpus !=
+        b->gpus->len - result->sides[1].unpaired_gpus) {
         g_autofree char *in_a = g_strdup_printf("%u", a->gpus->len);
         g_autofree char *in_b = g_strdup_printf("%u", b->gpus->len);
 

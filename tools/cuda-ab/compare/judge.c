@@ -155,6 +155,18 @@ static void judge_output(struct subject *subject, const Output *output, bool exp
         FAILED(subject, "it claims a pass, but a DEVICE line is missing");
 }
 
+/* "gpu0" of a guest means nothing to whoever has to find the card. */
+static void name_cards(Result *result, const struct side_result *side)
+{
+    for (unsigned i = 0; i < result->findings->len; i++) {
+        struct finding *finding = result->findings->pdata[i];
+
+        if (finding->side == side->letter && finding->gpu != NO_GPU && !finding->card)
+            finding->card =
+                g_strdup(gpu_value(side->output->gpus->pdata[finding->gpu], "CARD", "host"));
+    }
+}
+
 void judge(Result *result)
 {
     for (unsigned i = 0; i < result->side_count; i++) {
@@ -166,6 +178,7 @@ void judge(Result *result)
         if (side->output) {
             result->simulated |= output_is_simulated(side->output);
             judge_output(&subject, side->output, side->trouble != NULL);
+            name_cards(result, side);
         } else if (!side->trouble) {
             FAILED(&subject, "it has no output");
         }

@@ -7,6 +7,7 @@ static void finding_free(void *data)
 {
     struct finding *finding = data;
 
+    g_free(finding->card);
     g_free(finding->text);
     g_free(finding->field);
     g_free(finding->a);
@@ -66,6 +67,7 @@ void result_free(Result *result)
 
         g_free(side->name);
         g_free(side->description);
+        g_free(side->hypervisor);
         g_string_free(side->raw, true);
         g_clear_pointer(&side->output, output_free);
         g_clear_error(&side->trouble);
@@ -94,6 +96,14 @@ struct side_result *result_add_side(Result *result, const char *name)
     return side;
 }
 
+void side_result_inherit(struct side_result *side, const struct side_result *guest)
+{
+    if (!side->description)
+        side->description = g_strdup(guest->description);
+    if (!side->hypervisor)
+        side->hypervisor = g_strdup(guest->hypervisor);
+}
+
 void side_result_attach(struct side_result *side, const char *name, GBytes *data)
 {
     struct attachment *attachment = g_new(struct attachment, 1);
@@ -116,13 +126,24 @@ struct finding *result_add(Result *result, enum finding_kind kind, char side, in
     return finding;
 }
 
-void result_add_error(Result *result, char side, const GError *error)
+enum finding_kind finding_kind_of(const GError *error)
 {
     static const enum finding_kind kinds[] = {[EXIT_FAILED] = FINDING_FAILED,
                                               [EXIT_UNJUDGED] = FINDING_ERROR,
                                               [EXIT_INCOMPLETE] = FINDING_INCOMPLETE};
 
-    result_add(result, kinds[error_exit_code(error)], side, NO_GPU, "%s", error->message);
+    return kinds[error_exit_code(error)];
+}
+
+void result_add_error(Result *result, char side, const GError *error)
+{
+    result_add(result, finding_kind_of(error), side, NO_GPU, "%s", error->message);
+}
+
+void result_add_for_card(Result *result, enum finding_kind kind, char side, const char *card,
+                         const char *text)
+{
+    result_add(result, kind, side, NO_GPU, "%s", text)->card = g_strdup(card);
 }
 
 struct cause *result_add_cause(Result *result, const char *id, const char *device, const char *text,

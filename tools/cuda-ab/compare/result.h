@@ -17,11 +17,13 @@ struct side_result {
     char letter;
     char *name;        /* as the user gave it */
     char *description; /* "QEMU guest under TCG" */
+    char *hypervisor;  /* QEMU's version, for a guest; else NULL */
     GString *raw;
     Output *output;         /* NULL if it printed nothing that can be read */
     GError *trouble;        /* what went wrong around the probes, or NULL */
     GPtrArray *attachments; /* struct attachment: evidence for the saved run */
     double seconds;
+    unsigned unpaired_gpus; /* its last so many have no host side to be compared with */
 };
 
 enum finding_kind {
@@ -37,6 +39,7 @@ struct finding {
     enum finding_kind kind;
     char side;
     int gpu;
+    char *card; /* the host's name for it, where it was chosen with --gpu; else NULL */
     char *text;
     char *field; /* "DEVICE.sm" */
     char *a, *b;
@@ -92,6 +95,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
 struct side_result *result_add_side(Result *result, const char *name);
 
+/* Copies what a guest found out about itself, unless the side already knows. */
+void side_result_inherit(struct side_result *side, const struct side_result *guest);
+
 /* Takes the data. */
 void side_result_attach(struct side_result *side, const char *name, GBytes *data);
 
@@ -99,6 +105,9 @@ G_GNUC_PRINTF(5, 6)
 struct finding *result_add(Result *result, enum finding_kind kind, char side, int gpu,
                            const char *format, ...);
 void result_add_error(Result *result, char side, const GError *error);
+void result_add_for_card(Result *result, enum finding_kind kind, char side, const char *card,
+                         const char *text);
+enum finding_kind finding_kind_of(const GError *error);
 
 /* Each copies its strings. The caller adds the evidence, which the cause then owns. */
 struct cause *result_add_cause(Result *result, const char *id, const char *device, const char *text,

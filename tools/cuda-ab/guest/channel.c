@@ -1,6 +1,5 @@
 #include "guest/channel.h"
 
-#include "agent/common/frame.h"
 #include "base/lifetime.h"
 
 /* what is the event that was awaited: "it booted". */
@@ -52,9 +51,31 @@ char *channel_put(int fd, const char *path, struct deadline deadline, GError **e
         sent = frame_send(fd, FRAME_DATA, data + done, MIN(put.size - done, FRAME_MAX_PAYLOAD),
                           deadline);
     g_autofree char *what = g_strconcat(put.name, " was copied in", NULL);
-    if (!went_well(sent, what, error) || !await(fd, FRAME_STORED, what, deadline, error))
+    if (!went_well(sent, what, error) || !await(fd, FRAME_DONE, what, deadline, error))
         return NULL;
     return g_build_filename(FRAME_PUT_DIRECTORY, put.name, NULL);
+}
+
+static bool ask(int fd, enum frame_type type, const void *payload, size_t size, const char *what,
+                struct deadline deadline, GError **error)
+{
+    return went_well(frame_send(fd, type, payload, size, deadline), what, error) &&
+           await(fd, FRAME_DONE, what, deadline, error);
+}
+
+bool channel_await_devices(int fd, uint32_t count, struct deadline deadline, GError **error)
+{
+    return ask(fd, FRAME_AWAIT_DEVICES, &count, sizeof count, "the card arrived", deadline, error);
+}
+
+bool channel_start_driver(int fd, struct frame_driver how, struct deadline deadline, GError **error)
+{
+    return ask(fd, FRAME_START_DRIVER, &how, sizeof how, "its driver started", deadline, error);
+}
+
+bool channel_stop_driver(int fd, struct deadline deadline, GError **error)
+{
+    return ask(fd, FRAME_STOP_DRIVER, NULL, 0, "its driver stopped", deadline, error);
 }
 
 bool channel_run(int fd, char *const argv[], struct deadline deadline, output_fn receive,

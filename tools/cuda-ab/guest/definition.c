@@ -1,108 +1,83 @@
 #include "guest/definition.h"
 
-#include <libxml/tree.h>
-
 #include "agent/common/frame.h"
+#include "guest/fit.h"
+#include "guest/hostdevs.h"
 #include "images/appliance.h"
 
-#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
-#define MEMORY_MIB "512"
+/* VFIO pins all of a guest's memory, so there is as little as the driver and the probes need. */
+#define BARE_MEMORY_MIB 512
+#define MEMORY_MIB_PER_GPU 2048
+#define CPUS_PER_GPU 2
 
-/* Attributes follow in pairs of name and value. */
-G_GNUC_NULL_TERMINATED static xmlNode *element(xmlNode *parent, const char *name, ...)
+static void add_size(xmlNode *domain, const Machine *machine, const struct cards *cards,
+                     const struct request *request)
 {
-    xmlNode *node = xmlNewChild(parent, NULL, BAD_CAST name, NULL);
-    va_list attributes;
+    const unsigned gpus = cards && request_uses_cuda(request) ? fit_cards(cards).gpus : 0;
+    const unsigned memory = gpus > 0 ? gpus * MEMORY_MIB_PER_GPU : BARE_MEMORY_MIB;
+    const unsigned cpus = machine->kvm ? MIN(gpus * CPUS_PER_GPU, g_get_num_processors()) : 1;
 
-    va_start(attributes, name);
-    for (const char *key; (key = va_arg(attributes, const char *));)
-        xmlNewProp(node, BAD_CAST key, BAD_CAST va_arg(attributes, const char *));
-    va_end(attributes);
-    return node;
+    xml_text(xml_add(domain, "memory", "unit", "MiB", NULL), "%u", memory);
+    xml_text(xml_add(domain, "vcpu", NULL), "%u", MAX(cpus, 1));
+    if (!cards)
+        return;
+    /* Linux hands out high memory first, so the card's DMA gets 64-bit addresses. */
+    xml_qemu_option(domain, "-machine", "max-ram-below-4g=%uM", MIN(memory / 2, 1024));
+    fit_numa(domain, cards);
 }
 
-static void text(xmlNode *node, const char *content)
+static void add_boot(xmlNode *domain, const Machine *machine, const Appliance *appliance, bool uefi)
 {
-    xmlNodeAddContent(node, BAD_CAST content);
-}
+    xmlNode *os = xml_add(domain, "os", NULL);
 
-static void add_machine(xmlNode *domain, const struct definition *definition)
-{
-    text(element(domain, "name", NULL), definition->name);
-    text(element(domain, "memory", "unit", "MiB", NULL), MEMORY_MIB);
-    text(element(domain, "vcpu", NULL), "1");
-
-    xmlNode *os = element(domain, "os", NULL);
-    text(element(os, "type", "arch", "x86_64", "machine", "q35", NULL), "hvm");
-    text(element(os, "kernel", NULL), definition->appliance->kernel);
-    text(element(os, "initrd", NULL), definition->appliance->initramfs);
-    text(element(os, "cmdline", NULL), APPLIANCE_COMMAND_LINE);
-
-    element(element(domain, "features", NULL), "acpi", NULL);
-    /* The host's glibc may need any instruction that the host has. */
-    element(domain, "cpu", "mode", definition->kvm ? "host-passthrough" : "maximum", NULL);
-    text(element(domain, "on_reboot", NULL), "destroy");
+    xml_text(xml_add(os, "type", "arch", "x86_64", "machine", "q35", NULL), "hvm");
+    /* Only the BIOS can enter the uncompressed kernel. */
+    xml_text(xml_add(os, "kernel", NULL), "%s", uefi ? appliance->boot_image : appliance->kernel);
+    xml_text(xml_add(os, "initrd", NULL), "%s", appliance->initramfs);
+    xml_text(xml_add(os, "cmdline", NULL), APPLIANCE_COMMAND_LINE);
+    if (uefi)
+        machine_use_uefi(machine, os);
 }
 
 /* Left to libvirt, each device would get a root port of its own for the guest to enumerate. */
 static void on_root_bus(xmlNode *device, const char *slot)
 {
-    element(device, "address", "type", "pci", "bus", "0", "slot", slot, "function", "0", NULL);
+    xml_add(device, "address", "type", "pci", "bus", "0", "slot", slot, "function", "0", NULL);
 }
 
-static xmlNode *socket_device(xmlNode *devices, const char *name, const char *path)
+static void add_devices(xmlNode *devices, const Appliance *appliance)
 {
-    xmlNode *device = element(devices, name, "type", "unix", NULL);
+    xmlNode *disk = xml_add(devices, "disk", "type", "file", "device", "disk", NULL);
 
-    element(device, "source", "mode", "connect", "path", path, NULL);
-    return device;
-}
-
-static void add_devices(xmlNode *devices, const struct definition *definition)
-{
-    xmlNode *disk = element(devices, "disk", "type", "file", "device", "disk", NULL);
-
-    element(disk, "driver", "name", "qemu", "type", "raw", NULL);
-    element(disk, "source", "file", definition->appliance->disk, NULL);
-    element(disk, "target", "dev", "vda", "bus", "virtio", NULL);
-    element(disk, "readonly", NULL);
+    xml_add(disk, "driver", "name", "qemu", "type", "raw", NULL);
+    xml_add(disk, "source", "file", appliance->disk, NULL);
+    xml_add(disk, "target", "dev", "vda", "bus", "virtio", NULL);
+    xml_add(disk, "readonly", NULL);
     on_root_bus(disk, "2");
-
-    on_root_bus(element(devices, "controller", "type", "virtio-serial", "ports", "2", NULL), "3");
-    element(socket_device(devices, "channel", definition->agent_socket), "target", "type", "virtio",
-            "name", FRAME_PORT_NAME, NULL);
-    socket_device(devices, "serial", definition->console_socket);
-    element(devices, "controller", "type", "usb", "model", "none", NULL);
-    element(devices, "memballoon", "model", "none", NULL);
+    on_root_bus(xml_add(devices, "controller", "type", "virtio-serial", "ports", "2", NULL), "3");
+    xml_add(devices, "controller", "type", "usb", "model", "none", NULL);
+    xml_add(devices, "memballoon", "model", "none", NULL);
 }
 
-/* libvirt has QEMU linger after the guest stops. The later option wins. */
-static void add_own_ending(xmlNode *domain)
+xmlDoc *definition_of_appliance(const Machine *machine, const Appliance *appliance,
+                                const struct cards *cards, const struct request *request)
 {
-    xmlNode *options = element(domain, "commandline", NULL);
+    xmlDoc *document = xml_new("domain");
+    xmlNode *domain = xmlDocGetRootElement(document);
 
-    xmlSetNs(options, xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu"));
-    element(options, "arg", "value", "-action", NULL);
-    element(options, "arg", "value", "shutdown=poweroff", NULL);
-}
-
-char *definition_xml(const struct definition *definition)
-{
-    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
-    xmlNode *domain = xmlNewNode(NULL, BAD_CAST "domain");
-    xmlChar *bytes = NULL;
-    int size = 0;
-
-    xmlDocSetRootElement(document, domain);
-    xmlNewProp(domain, BAD_CAST "type", BAD_CAST(definition->kvm ? "kvm" : "qemu"));
-    add_machine(domain, definition);
-    add_devices(element(domain, "devices", NULL), definition);
-    if (definition->ends_itself)
-        add_own_ending(domain);
-    xmlDocDumpFormatMemoryEnc(document, &bytes, &size, "UTF-8", 1);
-
-    char *xml = g_strndup((const char *)bytes, (size_t)size);
-    xmlFree(bytes);
-    xmlFreeDoc(document);
-    return xml;
+    xml_set(domain, "type", "%s", machine->kvm ? "kvm" : "qemu");
+    xml_text(xml_add(domain, "name", NULL), "%s", machine->workspace->name);
+    add_size(domain, machine, cards, request);
+    add_boot(domain, machine, appliance, request->uefi);
+    xml_add(xml_add(domain, "features", NULL), "acpi", NULL);
+    /* The host's glibc may need any instruction that the host has. */
+    xml_add(domain, "cpu", "mode", machine->kvm ? "host-passthrough" : "maximum", NULL);
+    xml_text(xml_add(domain, "on_reboot", NULL), "destroy");
+    add_devices(xml_add(domain, "devices", NULL), appliance);
+    machine_wire(machine, domain, FRAME_PORT_NAME);
+    if (cards) {
+        fit_address_space(domain, cards, request->uefi);
+        hostdevs_add(domain, cards, !request->hotplug);
+    }
+    return document;
 }

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "appliance/appliance.h"
+#include "guest/machine.h"
+#include "guest/xml.h"
+#include "passthrough/cards.h"
+#include "sides/request.h"
 
-struct definition {
-    const char *name;
-    const Appliance *appliance;
-    const char *agent_socket; /* we listen on both, and QEMU connects */
-    const char *console_socket;
-    bool kvm;
-    bool ends_itself; /* no daemon stands by to end QEMU after the guest stops */
-};
-
-char *definition_xml(const struct definition *definition);
+/* cards is NULL for none. */
+xmlDoc *definition_of_appliance(const Machine *machine, const Appliance *appliance,
+                                const struct cards *cards, const struct request *request);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
+#include <libxml/parser.h>
 #include <linux/kvm.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -25,7 +26,9 @@ struct hypervisor {
     bool stuck; /* a call never came back, and still uses this struct */
     virConnectPtr connection;
     virDomainPtr domain;
-    char *xml;
+    unsigned long version;
+    char *xml; /* a call's argument or answer: it cannot use the stack of a caller that gave up */
+    GPtrArray *listed; /* likewise */
     char *failure;
     bool (*call)(Hypervisor *hypervisor);
     int returned; /* an eventfd */
@@ -68,6 +71,7 @@ static void stay_quiet(void *context, virErrorPtr error)
 
 static void *start_library(void *unused)
 {
+    xmlInitParser();
     virInitialize();
     virSetErrorFunc(NULL, stay_quiet);
     virEventRegisterDefaultImpl();
@@ -92,12 +96,15 @@ static bool call_until(Hypervisor *hypervisor, bool (*call)(Hypervisor *), const
 {
     eventfd_t count = 0;
 
+    if (hypervisor->stuck)
+        return fail(error, EXIT_FAILED, "libvirt no longer answers, so it cannot %s", what);
     hypervisor->call = call;
     g_thread_unref(g_thread_new("libvirt-call", make_call, hypervisor));
     const enum wait_result waited = wait_for(hypervisor->returned, POLLIN, deadline);
     if (waited != WAIT_OK) {
         /* What a call waits for is nearly always QEMU. */
-        workspace_kill_qemu(hypervisor->workspace->path);
+        if (hypervisor->workspace)
+            workspace_kill_qemu(hypervisor->workspace->path);
         hypervisor->stuck =
             wait_for(hypervisor->returned, POLLIN, deadline_in(UNBLOCK_WAIT_MS, -1)) != WAIT_OK;
     }
@@ -167,20 +174,132 @@ Hypervisor *hypervisor_connect(const char *uri, const Workspace *workspace,
     return NULL;
 }
 
+char *hypervisor_version(const Hypervisor *hypervisor)
+{
+    const unsigned long version = hypervisor->version;
+
+    return version ? g_strdup_printf("%lu.%lu.%lu", version / 1000000, version / 1000 % 1000,
+                                     version % 1000)
+                   : NULL;
+}
+
+static void listed_domain_free(void *data)
+{
+    struct listed_domain *domain = data;
+
+    g_free(domain->name);
+    g_free(domain->xml);
+    g_free(domain);
+}
+
+static bool list_kind(Hypervisor *hypervisor, bool running)
+{
+    virDomainPtr *domains = NULL;
+    const int count = virConnectListAllDomains(hypervisor->connection, &domains,
+                                               running ? VIR_CONNECT_LIST_DOMAINS_ACTIVE
+                                                       : VIR_CONNECT_LIST_DOMAINS_PERSISTENT);
+    bool whole = count >= 0;
+
+    for (int i = 0; i < count; i++) {
+        char *xml =
+            whole ? virDomainGetXMLDesc(domains[i], running ? 0 : VIR_DOMAIN_XML_INACTIVE) : NULL;
+
+        /* One that has gone since it was listed has nothing. Any other gap could hide a card's
+         * owner. */
+        whole = whole && (xml || virGetLastErrorCode() == VIR_ERR_NO_DOMAIN);
+        if (xml) {
+            struct listed_domain *domain = g_new(struct listed_domain, 1);
+
+            *domain = (struct listed_domain){g_strdup(virDomainGetName(domains[i])), xml, running};
+            g_ptr_array_add(hypervisor->listed, domain);
+        }
+        virDomainFree(domains[i]);
+    }
+    g_free(domains);
+    return whole;
+}
+
+static bool call_list(Hypervisor *hypervisor)
+{
+    return list_kind(hypervisor, true) && list_kind(hypervisor, false);
+}
+
+GPtrArray *hypervisor_list(Hypervisor *hypervisor, struct deadline deadline, GError **error)
+{
+    hypervisor->listed = g_ptr_array_new_with_free_func(listed_domain_free);
+    return call_until(hypervisor, call_list, "list its domains", deadline, error)
+               ? g_steal_pointer(&hypervisor->listed)
+               : NULL;
+}
+
+static bool call_with(Hypervisor *hypervisor, bool (*call)(Hypervisor *), const char *xml,
+                      const char *what, struct deadline deadline, GError **error)
+{
+    if (!hypervisor->stuck) {
+        g_free(hypervisor->xml);
+        hypervisor->xml = g_strdup(xml);
+    }
+    return call_until(hypervisor, call, what, deadline, error);
+}
+
 static bool call_create(Hypervisor *hypervisor)
 {
-    /* The embedded driver refuses the flag. The workspace does its job there. */
-    const unsigned flags = hypervisor->embedded ? 0 : VIR_DOMAIN_START_AUTODESTROY;
+    /* The embedded driver refuses to destroy by itself. The workspace does that job there. */
+    const unsigned flags =
+        VIR_DOMAIN_START_PAUSED | (hypervisor->embedded ? 0 : VIR_DOMAIN_START_AUTODESTROY);
 
     hypervisor->domain = virDomainCreateXML(hypervisor->connection, hypervisor->xml, flags);
+    if (hypervisor->domain)
+        virConnectGetVersion(hypervisor->connection, &hypervisor->version);
     return hypervisor->domain != NULL;
 }
 
-bool hypervisor_start(Hypervisor *hypervisor, const char *xml, struct deadline deadline,
-                      GError **error)
+bool hypervisor_create(Hypervisor *hypervisor, const char *xml, struct deadline deadline,
+                       GError **error)
 {
-    hypervisor->xml = g_strdup(xml);
-    return call_until(hypervisor, call_create, "start the guest", deadline, error);
+    return call_with(hypervisor, call_create, xml, "start the guest", deadline, error);
+}
+
+static bool call_resume(Hypervisor *hypervisor)
+{
+    return virDomainResume(hypervisor->domain) == 0;
+}
+
+bool hypervisor_resume(Hypervisor *hypervisor, struct deadline deadline, GError **error)
+{
+    return call_until(hypervisor, call_resume, "set the guest going", deadline, error);
+}
+
+static bool call_attach(Hypervisor *hypervisor)
+{
+    return virDomainAttachDeviceFlags(hypervisor->domain, hypervisor->xml,
+                                      VIR_DOMAIN_AFFECT_LIVE) == 0;
+}
+
+static bool call_detach(Hypervisor *hypervisor)
+{
+    return virDomainDetachDeviceFlags(hypervisor->domain, hypervisor->xml,
+                                      VIR_DOMAIN_AFFECT_LIVE) == 0;
+}
+
+bool hypervisor_plug(Hypervisor *hypervisor, const char *xml, bool attach, struct deadline deadline,
+                     GError **error)
+{
+    return call_with(hypervisor, attach ? call_attach : call_detach, xml,
+                     attach ? "hot-plug the card" : "unplug the card", deadline, error);
+}
+
+static bool call_describe(Hypervisor *hypervisor)
+{
+    hypervisor->xml = virDomainGetXMLDesc(hypervisor->domain, 0);
+    return hypervisor->xml != NULL;
+}
+
+char *hypervisor_live_xml(Hypervisor *hypervisor, struct deadline deadline, GError **error)
+{
+    return call_with(hypervisor, call_describe, NULL, "describe the guest", deadline, error)
+               ? g_steal_pointer(&hypervisor->xml)
+               : NULL;
 }
 
 char *hypervisor_log(const Hypervisor *hypervisor)
@@ -211,12 +330,14 @@ bool hypervisor_close(Hypervisor *hypervisor, GError **error)
     const bool stopped = hypervisor->stuck || call_until(hypervisor, call_stop, "stop the guest",
                                                          deadline_in(STOP_LIMIT_MS, -1), error);
 
-    workspace_kill_qemu(hypervisor->workspace->path);
+    if (hypervisor->workspace)
+        workspace_kill_qemu(hypervisor->workspace->path);
     if (hypervisor->stuck)
         return stopped;
     close(hypervisor->returned);
     g_free(hypervisor->uri);
     g_free(hypervisor->xml);
+    g_clear_pointer(&hypervisor->listed, g_ptr_array_unref);
     g_free(hypervisor->failure);
     g_free(hypervisor);
     return stopped;

@@ -14,10 +14,30 @@ void hypervisor_set_environment(void);
 
 bool hypervisor_kvm_works(void);
 
+/* The workspace may be NULL for a daemon on which no domain is to be made. */
 Hypervisor *hypervisor_connect(const char *uri, const Workspace *workspace,
                                struct deadline deadline, GError **error);
-bool hypervisor_start(Hypervisor *hypervisor, const char *xml, struct deadline deadline,
-                      GError **error);
+
+/* "7.2.0", or NULL. */
+char *hypervisor_version(const Hypervisor *hypervisor);
+
+struct listed_domain {
+    char *name;
+    char *xml;
+    bool running; /* a running domain that is also defined is listed as both */
+};
+
+GPtrArray *hypervisor_list(Hypervisor *hypervisor, struct deadline deadline, GError **error);
+
+/* The domain is paused until it is resumed. */
+bool hypervisor_create(Hypervisor *hypervisor, const char *xml, struct deadline deadline,
+                       GError **error);
+bool hypervisor_resume(Hypervisor *hypervisor, struct deadline deadline, GError **error);
+
+/* Attaches a device, or asks the guest to let go of it. */
+bool hypervisor_plug(Hypervisor *hypervisor, const char *xml, bool attach, struct deadline deadline,
+                     GError **error);
+char *hypervisor_live_xml(Hypervisor *hypervisor, struct deadline deadline, GError **error);
 
 /* QEMU's log, where it can be read, or NULL. */
 char *hypervisor_log(const Hypervisor *hypervisor);

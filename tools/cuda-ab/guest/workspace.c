@@ -14,25 +14,28 @@
 #define PREFIX "cuda-ab-guest-"
 #define KILL_WAIT_MS 5000
 
+/* Every QEMU of ours has a socket or a file in the folder, or has its name as the domain's. */
 static bool is_qemu_of(const char *process, const char *folder)
 {
     g_autofree char *path = g_build_filename(process, "cmdline", NULL);
+    g_autofree char *inside = g_strconcat(folder, "/libvirt/", NULL);
+    g_autofree char *named = g_strconcat("guest=", basename(folder), ",", NULL);
     g_autofree char *words = NULL;
     size_t size = 0;
 
     return g_file_get_contents(path, &words, &size, NULL) && strstr(basename(words), "qemu") &&
-           memmem(words, size, folder, strlen(folder));
+           (memmem(words, size, inside, strlen(inside)) ||
+            memmem(words, size, named, strlen(named)));
 }
 
 /* By command line, because libvirt also starts a QEMU with no domain, to ask what it can do. */
 static unsigned kill_qemu_once(const char *path)
 {
     g_autoptr(GPtrArray) processes = find_paths("/proc", "[0-9]*");
-    g_autofree char *folder = g_strconcat(path, "/libvirt/", NULL);
     unsigned killed = 0;
 
     for (unsigned i = 0; i < processes->len; i++)
-        if (is_qemu_of(processes->pdata[i], folder))
+        if (is_qemu_of(processes->pdata[i], path))
             killed += kill((pid_t)strtol(basename(processes->pdata[i]), NULL, 10), SIGKILL) == 0;
     return killed;
 }

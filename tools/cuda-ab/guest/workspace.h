@@ -24,7 +24,7 @@ typedef struct workspace {
 Workspace *workspace_create(GError **error);
 void workspace_remove(Workspace *workspace);
 
-/* Kills the QEMU processes that this folder's libvirt started. Safe in any thread. */
+/* Kills the QEMU processes that were started for this folder. Safe in any thread. */
 void workspace_kill_qemu(const char *path);
 
 /* Clears this user's dead runs, and returns how many. */

@@ -62,10 +62,10 @@ static void look_at_node(const struct inquiry *inquiry, const char *folder)
     char numbers[32];
     char *rest = NULL;
 
-    const unsigned long major_number =
-        strtoul(read_attribute(folder, "dev", numbers, sizeof numbers), &rest, 10);
+    const unsigned major_number =
+        (unsigned)strtoul(read_attribute(folder, "dev", numbers, sizeof numbers), &rest, 10);
     if (name && *rest == ':')
-        add_users_of(inquiry, node, makedev(major_number, strtoul(rest + 1, NULL, 10)));
+        add_users_of(inquiry, node, makedev(major_number, (unsigned)strtoul(rest + 1, NULL, 10)));
 }
 
 /* Any PCI device can be named, so a slip of the finger must not cost the host its disk or network.
@@ -123,7 +123,7 @@ static void look_at_nvidia(const struct inquiry *inquiry)
     if (!minor_text)
         return;
     g_autofree char *node = g_strconcat("/dev/nvidia", minor_text, NULL);
-    add_users_of(inquiry, node, makedev(NVIDIA_MAJOR, strtoul(minor_text, NULL, 10)));
+    add_users_of(inquiry, node, makedev(NVIDIA_MAJOR, (unsigned)strtoul(minor_text, NULL, 10)));
     if (device_has(inquiry->address, "drm") &&
         g_str_equal(read_attribute(drm, "parameters/modeset", modeset, sizeof modeset), "Y"))
         add(inquiry, "the nvidia_drm module (modeset=1)");
@@ -178,4 +178,21 @@ char *fabric_holder(const Users *users)
             return process_describe(user->pid);
     }
     return NULL;
+}
+
+char *device_holders_phrase(const char *address, const Users *users)
+{
+    g_autoptr(GPtrArray) holders = device_holders(address, users);
+
+    if (holders->len == 0)
+        return NULL;
+    g_ptr_array_add(holders, NULL);
+    return g_strjoinv(", ", (char **)holders->pdata);
+}
+
+char *device_holders_now(const char *address)
+{
+    g_autoptr(Users) users = users_scan();
+
+    return device_holders_phrase(address, users);
 }

@@ -8,3 +8,7 @@ GPtrArray *device_holders(const char *address, const Users *users);
 
 /* Who is running the NVSwitch fabric on the host, or NULL. */
 char *fabric_holder(const Users *users);
+
+/* The same as one phrase, or NULL if nobody holds it. The second takes a new look through /proc. */
+char *device_holders_phrase(const char *address, const Users *users);
+char *device_holders_now(const char *address);

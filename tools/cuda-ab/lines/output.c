@@ -173,6 +173,9 @@ bool gpu_was_asked(const struct gpu *gpu, const char *probe)
 {
     const char *plan = gpu_value(gpu, "PLAN", "probes");
 
+    /* Its guest never got as far as probing, and has a finding for that. */
+    if (!plan && gpu_value(gpu, "CHECK", "guest"))
+        return false;
     if (!plan)
         return gpu_line(gpu, "CHECK") || g_str_equal(probe, "smiley");
     g_auto(GStrv) probes = g_strsplit(plan, ",", -1);

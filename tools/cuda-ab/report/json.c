@@ -80,6 +80,7 @@ static json_object *of_finding(const struct finding *finding)
     add_letter(object, finding->side);
     if (finding->gpu != NO_GPU)
         json_object_object_add(object, "gpu", json_object_new_int(finding->gpu));
+    add_text(object, "card", finding->card);
     add_text(object, "field", finding->field);
     add_text(object, "a", finding->a);
     add_text(object, "b", finding->b);

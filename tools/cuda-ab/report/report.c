@@ -57,7 +57,9 @@ static void print_sentence(const struct finding *finding)
 
     if (finding->side != NO_SIDE && !gpu_first)
         print(STYLE_PLAIN, " %c", finding->side);
-    if (finding->gpu != NO_GPU)
+    if (finding->card)
+        print(STYLE_PLAIN, " %s", finding->card);
+    else if (finding->gpu != NO_GPU)
         print(STYLE_PLAIN, " gpu%d", finding->gpu);
     else if (gpu_first)
         print(STYLE_PLAIN, " all");

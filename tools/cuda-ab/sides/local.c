@@ -18,11 +18,11 @@ static bool check(const struct side *side, GError **error)
 {
     struct bus bus;
 
-    if (side->request->simulate)
+    if (side->request->simulate || side->cards)
         return true;
     bus_scan(host_root(), &bus);
     for (size_t i = 0; i < bus.count; i++)
-        if (!bus_gpu_is_reserved(&bus.gpus[i]))
+        if (!bus_gpu_is_reserved(&bus.gpus[i]) || !request_uses_cuda(side->request))
             return true;
     if (bus.count > 0)
         return fail(error, EXIT_UNJUDGED,

@@ -41,6 +41,8 @@ static GPtrArray *command_for(const struct side *side, const char *program, bool
         g_ptr_array_add(argv, g_strconcat("--simulate=", fault_names[fault], NULL));
         g_ptr_array_add(argv, g_strdup_printf("--simulate-gpus=%d", request->simulated_gpus));
     }
+    if (side->cards)
+        cards_add_arguments(side->cards, side->kind->takes_cards, argv);
     for (GStrv probe = request->probes; probe && *probe; probe++)
         g_ptr_array_add(argv, g_strdup(*probe));
     g_ptr_array_add(argv, NULL);

@@ -13,4 +13,17 @@ struct request {
     int simulated_gpus;
     char *uri; /* NULL: a private libvirt */
     double timeout_s;
+
+    GStrv gpus; /* the values of --gpu, or NULL */
+    int expected_gpus;
+    int cycles;
+    bool together;
+    bool hotplug;
+    bool uefi;
 };
+
+/* False if only the pci probe is to run. */
+bool request_uses_cuda(const struct request *request);
+
+/* The libvirt for a guest: real cards go through the system daemon, which knows who has them. */
+const char *request_uri(const struct request *request, bool with_cards);

@@ -58,7 +58,9 @@ static bool load_run(struct side_result *side, const char *folder, GError **erro
         return fail(error, EXIT_UNJUDGED, "%s has format %d, and this cuda-ab reads up to %d", path,
                     json_object_get_int(format), RUN_FORMAT);
     const size_t count = sides ? json_object_array_length(sides) : 0;
-    if (!format || !code || count < 1 || count > MAX_SIDES)
+    /* A run whose cards were all refused has no sides. */
+    if (!format || !code || !sides || count > MAX_SIDES ||
+        (count == 0 && json_object_get_int(code) == EXIT_PASSED))
         return fail(error, EXIT_UNJUDGED, "%s is damaged", path);
 
     g_autofree char *name = g_strdup_printf(RUN_LINES_FILE, (int)('a' + count - 1));

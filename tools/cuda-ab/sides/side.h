@@ -3,6 +3,7 @@
 
 #include "agent/common/process.h"
 #include "compare/result.h"
+#include "passthrough/cards.h"
 #include "sides/request.h"
 
 #define NO_GPU_MESSAGE                                                                             \
@@ -12,12 +13,15 @@ struct side {
     const struct side_kind *kind; /* NULL for saved output, which runs nothing */
     const struct request *request;
     struct side_result *result;
+    const struct cards *cards; /* those of --gpu that are for this side, or NULL */
     void *state;
 };
 
 struct side_kind {
     const char *name; /* ends in a colon if an argument follows it */
     bool throwaway;   /* the deliberate faults disturb nobody here */
+    bool
+        takes_cards; /* a guest that we start. Its cards are on vfio-pci by the time it is opened */
 
     /* Refuses what cannot work, before any side has run. It changes nothing. */
     bool (*check)(const struct side *side, GError **error);

@@ -1,26 +1,44 @@
 /* A throwaway appliance guest. */
-#include <unistd.h>
-
 #include "agent/common/bus.h"
-#include "base/files.h"
+#include "base/lifetime.h"
 #include "base/paths.h"
 #include "guest/channel.h"
-#include "guest/console.h"
 #include "guest/definition.h"
-#include "guest/hypervisor.h"
-#include "guest/socket.h"
+#include "guest/fit.h"
+#include "guest/hotplug.h"
 #include "sides/side.h"
 
+#define BUILD_LIMIT_MS 600000
 #define BOOT_LIMIT_MS 120000
-#define SHUTDOWN_LIMIT_MS 2000
+#define UNPLUG_LIMIT_MS 60000
+#define SHUTDOWN_LIMIT_MS 10000
 
 struct vm {
-    Workspace *workspace;
-    Hypervisor *hypervisor;
-    Console *console;
-    int agent;
+    Machine *machine;
     bool responsive; /* its init will end the guest when we hang up */
 };
+
+/* Builds the appliance too, so that the card is not kept from the host while that is done. */
+static bool can_drive(const struct side *side, GError **error)
+{
+    g_autoptr(Appliance) appliance = appliance_get(deadline_in(BUILD_LIMIT_MS, -1), error);
+
+    if (!appliance || !request_uses_cuda(side->request))
+        return appliance != NULL;
+    if (!appliance->driver_version)
+        return fail(
+            error, EXIT_INCOMPLETE,
+            "the guest would have no NVIDIA driver, because this host has none for Linux %s. "
+            "Install one, or build a guest with `cuda-ab image` and run vm:FILE. "
+            "--probes pci needs no driver",
+            appliance->kernel_release);
+    return cards_count_switches(side->cards) == 0 || appliance->has_fabric_manager ||
+           fail(
+               error, EXIT_INCOMPLETE,
+               "the guest would have no Fabric Manager, which the NVSwitches need. Install version "
+               "%s of it, or leave --together out",
+               appliance->driver_version);
+}
 
 static bool check(const struct side *side, GError **error)
 {
@@ -29,6 +47,8 @@ static bool check(const struct side *side, GError **error)
 
     if (side->request->simulate)
         return true;
+    if (side->cards)
+        return can_drive(side, error);
     bus_scan(host_root(), &bus);
     if (bus.count == 0)
         return fail(error, EXIT_UNJUDGED, NO_GPU_MESSAGE);
@@ -42,100 +62,83 @@ static bool check(const struct side *side, GError **error)
                 cards->str, bus.gpus[0].address);
 }
 
-static void attach_text(struct side *side, const char *name, char *text)
+static bool bring_up_cards(const struct side *side, const Machine *machine,
+                           struct deadline deadline, GError **error)
 {
-    if (text)
-        side_result_attach(side->result, name, g_bytes_new_take(text, strlen(text)));
-}
+    const struct cards *cards = side->cards;
+    const struct frame_driver how = {.nvlink_off = cards->nvlink_off,
+                                     .switches = cards_count_switches(cards)};
 
-static bool start(struct side *side, const Appliance *appliance, struct deadline deadline,
-                  GError **error)
-{
-    struct vm *vm = side->state;
-    g_autofree char *agent_path = g_build_filename(vm->workspace->path, "agent", NULL);
-    g_autofree char *console_path = g_build_filename(vm->workspace->path, "console", NULL);
-    const struct definition definition = {
-        .name = vm->workspace->name,
-        .appliance = appliance,
-        .agent_socket = agent_path,
-        .console_socket = console_path,
-        .kvm = hypervisor_kvm_works(),
-        .ends_itself = !side->request->uri,
-    };
-    char *xml = definition_xml(&definition);
-
-    attach_text(side, "domain.xml", xml);
-    side->result->description =
-        g_strdup_printf("QEMU guest under %s", definition.kvm ? "KVM" : "TCG");
-
-    g_auto(Fd) agent = socket_listen(agent_path, error);
-    g_auto(Fd) console = agent < 0 ? -1 : socket_listen(console_path, error);
-    if (console < 0 || !hypervisor_start(vm->hypervisor, xml, deadline, error))
+    if (side->request->hotplug &&
+        !(hotplug_attach(machine->hypervisor, cards, deadline, error) &&
+          channel_await_devices(machine->agent, cards->items->len, deadline, error)))
         return false;
-    const int serial = socket_accept(console, error);
-    if (serial < 0)
-        return false;
-    vm->console = console_record(serial);
-    vm->agent = socket_accept(agent, error);
-    return vm->agent >= 0;
+    return !request_uses_cuda(side->request) ||
+           channel_start_driver(machine->agent, how, deadline, error);
 }
 
 static bool open_side(struct side *side, struct deadline deadline, GError **error)
 {
-    struct vm *vm = side->state = g_new(struct vm, 1);
-
-    *vm = (struct vm){.agent = -1};
+    struct vm *vm = side->state = g_new0(struct vm, 1);
     g_autoptr(Appliance) appliance = appliance_get(deadline, error);
-    if (!appliance || !(vm->workspace = workspace_create(error)))
+
+    if (!appliance)
         return false;
-    const struct deadline boot = deadline_at_most(deadline, BOOT_LIMIT_MS);
-    vm->hypervisor = hypervisor_connect(side->request->uri, vm->workspace, boot, error);
-    return vm->hypervisor && start(side, appliance, boot, error) &&
-           channel_await_hello(vm->agent, boot, error);
+    const struct deadline boot = deadline_at_most(
+        deadline, BOOT_LIMIT_MS + (side->cards ? fit_extra_boot_ms(side->cards) : 0));
+    vm->machine = machine_new(request_uri(side->request, side->cards), side->result, boot, error);
+    if (!vm->machine)
+        return false;
+    g_autoptr(xmlDoc) definition =
+        definition_of_appliance(vm->machine, appliance, side->cards, side->request);
+    return machine_start(vm->machine, definition, boot, error) &&
+           channel_await_hello(vm->machine->agent, boot, error) &&
+           (!side->cards || bring_up_cards(side, vm->machine, boot, error));
 }
 
 static char *put(struct side *side, const char *path, struct deadline deadline, GError **error)
 {
     const struct vm *vm = side->state;
 
-    return channel_put(vm->agent, path, deadline, error);
+    return channel_put(vm->machine->agent, path, deadline, error);
 }
 
 static bool run(struct side *side, char *const argv[], struct deadline deadline, output_fn receive,
                 void *context, struct ending *ending, GError **error)
 {
     struct vm *vm = side->state;
+    const bool ran =
+        channel_run(vm->machine->agent, argv, deadline, receive, context, ending, error);
 
-    vm->responsive = channel_run(vm->agent, argv, deadline, receive, context, ending, error);
-    return vm->responsive;
+    vm->responsive = ran && ending->kind != ENDED_CANCELLED;
+    return ran;
+}
+
+static bool unplug(const struct side *side, const Machine *machine, GError **error)
+{
+    const struct deadline deadline = lifetime_deadline(UNPLUG_LIMIT_MS);
+
+    return channel_stop_driver(machine->agent, deadline, error) &&
+           hotplug_detach(machine->hypervisor, side->cards, deadline, error);
 }
 
 static bool close_side(struct side *side, GError **error)
 {
     g_autofree struct vm *vm = g_steal_pointer(&side->state);
-    bool closed = true;
 
+    if (!vm->machine)
+        return true;
+    const bool unplugged =
+        !side->request->hotplug || !vm->responsive || unplug(side, vm->machine, error);
     /* A guest that ends itself is gone in a few ms. libvirt would look only every 200 ms. */
-    if (vm->agent >= 0)
-        close(vm->agent);
-    if (vm->console)
-        side_result_attach(
-            side->result, "console.log",
-            console_finish(
-                vm->console,
-                deadline_in(vm->responsive && !side->request->uri ? SHUTDOWN_LIMIT_MS : 0, -1)));
-    if (vm->hypervisor) {
-        attach_text(side, "qemu.log", hypervisor_log(vm->hypervisor));
-        closed = hypervisor_close(vm->hypervisor, error);
-    }
-    if (vm->workspace)
-        workspace_remove(vm->workspace);
-    return closed;
+    const int64_t grace_ms = vm->responsive && unplugged ? SHUTDOWN_LIMIT_MS : 0;
+    return machine_finish(vm->machine, grace_ms, unplugged ? error : NULL) && unplugged;
 }
 
 const struct side_kind vm_side = {
     .name = "vm",
     .throwaway = true,
+    .takes_cards = true,
     .check = check,
     .open = open_side,
     .put = put,

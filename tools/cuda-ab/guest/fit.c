@@ -1,0 +1,87 @@
+#include "guest/fit.h"
+
+#include "host/devices.h"
+
+#define MIB ((uint64_t)1 << 20)
+#define GIB ((uint64_t)1 << 30)
+#define SMALLEST_WINDOW (32 * GIB) /* OVMF's own default */
+#define QEMU_ADDRESS_BITS 40
+
+static uint64_t power_of_two(uint64_t at_least)
+{
+    uint64_t size = 1;
+
+    while (size < at_least)
+        size *= 2;
+    return size;
+}
+
+struct fit fit_cards(const struct cards *cards)
+{
+    struct fit fit = {.port_wide = 2 * MIB, .port_narrow = 2 * MIB, .numa_node = -1};
+
+    for (unsigned i = 0; i < cards->items->len; i++) {
+        const Card *card = cards->items->pdata[i];
+        uint64_t wide = 0;
+        uint64_t narrow = 0;
+
+        for (size_t bar = 0; bar < PCI_BAR_COUNT; bar++)
+            *(card->facts.bars[bar].is_wide ? &wide : &narrow) += card->facts.bars[bar].size;
+        /* A port's window is aligned to its largest BAR: 128 GiB and 32 MiB together take 256. */
+        fit.port_wide = MAX(fit.port_wide, power_of_two(wide));
+        fit.port_narrow = MAX(fit.port_narrow, power_of_two(narrow));
+        fit.bar_bytes += wide + narrow;
+        if (card->is_switch)
+            fit.window += power_of_two(wide);
+        else if (fit.gpus++ == 0 || fit.numa_node != card->facts.numa_node)
+            fit.numa_node = fit.gpus == 1 ? card->facts.numa_node : -1;
+    }
+    /* The spare GiB is for the guest's own devices, whose BARs firmware puts up there too. */
+    fit.window = MAX(power_of_two(fit.window + fit.gpus * fit.port_wide + GIB), SMALLEST_WINDOW);
+    /* OVMF aligns the window to its size, above the memory, so it ends at twice that. */
+    fit.address_bits = MAX(g_bit_storage(fit.window), QEMU_ADDRESS_BITS);
+    return fit;
+}
+
+void fit_address_space(xmlNode *domain, const struct cards *cards, bool uefi)
+{
+    const struct fit fit = fit_cards(cards);
+    g_autoptr(GPtrArray) kvm = xml_select(domain, "self::domain[@type='kvm']");
+    xmlNode *width = xml_child(xml_child(domain, "cpu"), "maxphysaddr");
+    uint64_t window = fit.window;
+
+    if (kvm->len > 0) {
+        /* A guest cannot have more bits than the host, and OVMF hangs on a window beyond them. */
+        const unsigned bits = host_address_bits();
+
+        xml_set(width, "mode", "passthrough");
+        if (bits > 0)
+            window = MIN(window, (uint64_t)1 << (bits - 1));
+    } else {
+        xml_set(width, "mode", "emulate");
+        xml_set(width, "bits", "%u", fit.address_bits);
+    }
+    if (uefi)
+        xml_qemu_option(domain, "-fw_cfg", "name=opt/ovmf/X-PciMmio64Mb,string=%" G_GUINT64_FORMAT,
+                        window / MIB);
+}
+
+void fit_numa(xmlNode *domain, const struct cards *cards)
+{
+    const struct fit fit = fit_cards(cards);
+    const Card *first = cards->items->pdata[0];
+
+    if (fit.numa_node < 0)
+        return;
+    g_autofree char *cpus = device_attribute(first->facts.address, "local_cpulist");
+    if (*cpus)
+        xml_set(xml_child(domain, "vcpu"), "cpuset", "%s", cpus);
+    /* Not strict: on a full node that would wake the OOM killer among the tenants. */
+    xml_set(xml_add(xml_child(domain, "numatune"), "memory", "mode", "preferred", NULL), "nodeset",
+            "%d", fit.numa_node);
+}
+
+int64_t fit_extra_boot_ms(const struct cards *cards)
+{
+    return (int64_t)(fit_cards(cards).bar_bytes / GIB) * 500 + (int64_t)cards->items->len * 20000;
+}

@@ -1,0 +1,116 @@
+#include "guest/machine.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/files.h"
+
+#define AGENT_SOCKET "agent"
+#define CONSOLE_SOCKET "console"
+
+Machine *machine_new(const char *uri, struct side_result *result, struct deadline deadline,
+                     GError **error)
+{
+    Machine *machine = g_new(Machine, 1);
+
+    *machine = (Machine){.workspace = workspace_create(error),
+                         .agent = -1,
+                         .embedded = !uri,
+                         .kvm = hypervisor_kvm_works(),
+                         .result = result};
+    if (machine->workspace)
+        machine->hypervisor = hypervisor_connect(uri, machine->workspace, deadline, error);
+    if (!machine->hypervisor) {
+        machine_finish(machine, 0, NULL);
+        return NULL;
+    }
+    /* A daemon's QEMU runs as another user, who must reach the files that libvirt makes its own. */
+    if (uri)
+        chmod(machine->workspace->path, 0711);
+    return machine;
+}
+
+static xmlNode *add_socket(const Machine *machine, xmlNode *domain, const char *device,
+                           const char *name)
+{
+    xmlNode *node = xml_add(xml_child(domain, "devices"), device, "type", "unix", NULL);
+
+    xml_set(xml_add(node, "source", "mode", "bind", NULL), "path", "%s/%s",
+            machine->workspace->path, name);
+    return node;
+}
+
+void machine_wire(const Machine *machine, xmlNode *domain, const char *port_name)
+{
+    xml_add(add_socket(machine, domain, "channel", AGENT_SOCKET), "target", "type", "virtio",
+            "name", port_name, NULL);
+    add_socket(machine, domain, "serial", CONSOLE_SOCKET);
+    /* libvirt has QEMU linger after the guest stops, and no daemon stands by. The later option
+     * wins. */
+    if (machine->embedded)
+        xml_qemu_option(domain, "-action", "shutdown=poweroff");
+}
+
+void machine_use_uefi(const Machine *machine, xmlNode *os)
+{
+    xml_set(os, "firmware", "efi");
+    xml_add(xml_add(os, "firmware", NULL), "feature", "enabled", "no", "name", "secure-boot", NULL);
+    xml_text(xml_add(os, "nvram", NULL), "%s/nvram", machine->workspace->path);
+}
+
+static int connect_to(const Machine *machine, const char *name, GError **error)
+{
+    g_auto(Fd) fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    g_snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", machine->workspace->path, name);
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        return g_steal_fd(&fd);
+    (void)fail_errno(error, "cannot reach the guest's %s, which needs QEMU on this machine", name);
+    return -1;
+}
+
+static void attach_text(const Machine *machine, const char *name, char *text)
+{
+    if (text)
+        side_result_attach(machine->result, name, g_bytes_new_take(text, strlen(text)));
+}
+
+bool machine_start(Machine *machine, xmlDoc *definition, struct deadline deadline, GError **error)
+{
+    char *xml = xml_to_text(definition);
+
+    attach_text(machine, "domain.xml", xml);
+    machine->result->description =
+        g_strdup_printf("QEMU guest under %s", machine->kvm ? "KVM" : "TCG");
+    /* It starts paused, so that the console is heard from its first byte. */
+    if (!hypervisor_create(machine->hypervisor, xml, deadline, error))
+        return false;
+    machine->result->hypervisor = hypervisor_version(machine->hypervisor);
+    const int console = connect_to(machine, CONSOLE_SOCKET, error);
+    if (console < 0)
+        return false;
+    machine->console = console_record(console);
+    machine->agent = connect_to(machine, AGENT_SOCKET, error);
+    return machine->agent >= 0 && hypervisor_resume(machine->hypervisor, deadline, error);
+}
+
+bool machine_finish(Machine *machine, int64_t grace_ms, GError **error)
+{
+    bool closed = true;
+
+    if (machine->agent >= 0)
+        close(machine->agent);
+    if (machine->console)
+        side_result_attach(machine->result, "console.log",
+                           console_finish(machine->console, deadline_in(grace_ms, -1)));
+    if (machine->hypervisor) {
+        attach_text(machine, "qemu.log", hypervisor_log(machine->hypervisor));
+        closed = hypervisor_close(machine->hypervisor, error);
+    }
+    if (machine->workspace)
+        workspace_remove(machine->workspace);
+    g_free(machine);
+    return closed;
+}

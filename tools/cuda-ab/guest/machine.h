@@ -1,0 +1,32 @@
+/* A throwaway domain with a console and a line to an agent, whatever it boots. */
+#pragma once
+
+#include "compare/result.h"
+#include "guest/console.h"
+#include "guest/hypervisor.h"
+#include "guest/xml.h"
+
+typedef struct machine {
+    Workspace *workspace; /* its name is the domain's */
+    Hypervisor *hypervisor;
+    Console *console;
+    int agent; /* connected once the machine has started */
+    bool embedded;
+    bool kvm;
+    struct side_result *result; /* gets the description and the evidence */
+} Machine;
+
+/* uri is NULL for the embedded driver. */
+Machine *machine_new(const char *uri, struct side_result *result, struct deadline deadline,
+                     GError **error);
+
+/* Adds the console, the agent's virtio port, and what makes QEMU end with its guest. */
+void machine_wire(const Machine *machine, xmlNode *domain, const char *port_name);
+
+/* OVMF without Secure Boot, which would reject an unsigned module, and with throwaway variables. */
+void machine_use_uefi(const Machine *machine, xmlNode *os);
+
+bool machine_start(Machine *machine, xmlDoc *definition, struct deadline deadline, GError **error);
+
+/* Hangs up on the agent, gives the guest so long to end by itself, ends it, and frees it. */
+bool machine_finish(Machine *machine, int64_t grace_ms, GError **error);

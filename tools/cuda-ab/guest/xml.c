@@ -1,0 +1,108 @@
+#include "guest/xml.h"
+
+#include <libxml/parser.h>
+#include <libxml/xpath.h>
+#include <stdlib.h>
+
+#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
+
+#define FORMATTED(text, format)                                                                    \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    g_autofree char *text = g_strdup_vprintf(format, arguments);                                   \
+    va_end(arguments)
+
+xmlDoc *xml_new(const char *root)
+{
+    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
+
+    xmlDocSetRootElement(document, xmlNewNode(NULL, BAD_CAST root));
+    return document;
+}
+
+xmlDoc *xml_parse(const char *text)
+{
+    return xmlReadDoc(BAD_CAST text, NULL, NULL,
+                      XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR |
+                          XML_PARSE_NOWARNING);
+}
+
+char *xml_to_text(xmlDoc *document)
+{
+    xmlChar *bytes = NULL;
+    int size = 0;
+
+    xmlDocDumpFormatMemoryEnc(document, &bytes, &size, "UTF-8", 1);
+    char *text = g_strndup((const char *)bytes, (size_t)size);
+    xmlFree(bytes);
+    return text;
+}
+
+xmlNode *xml_add(xmlNode *parent, const char *name, ...)
+{
+    xmlNode *node = xmlNewChild(parent, NULL, BAD_CAST name, NULL);
+    va_list attributes;
+
+    va_start(attributes, name);
+    for (const char *key; (key = va_arg(attributes, const char *));)
+        xmlNewProp(node, BAD_CAST key, BAD_CAST va_arg(attributes, const char *));
+    va_end(attributes);
+    return node;
+}
+
+void xml_text(xmlNode *node, const char *format, ...)
+{
+    FORMATTED(text, format);
+    xmlNodeAddContent(node, BAD_CAST text);
+}
+
+void xml_set(xmlNode *node, const char *attribute, const char *format, ...)
+{
+    FORMATTED(text, format);
+    xmlSetProp(node, BAD_CAST attribute, BAD_CAST text);
+}
+
+xmlNode *xml_child(xmlNode *parent, const char *name)
+{
+    for (xmlNode *child = xmlFirstElementChild(parent); child; child = xmlNextElementSibling(child))
+        if (xmlStrEqual(child->name, BAD_CAST name))
+            return child;
+    return xml_add(parent, name, NULL);
+}
+
+GPtrArray *xml_select(xmlNode *from, const char *path)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    xmlXPathContext *context = xmlXPathNewContext(from->doc);
+    xmlXPathObject *found = xmlXPathNodeEval(from, BAD_CAST path, context);
+
+    for (int i = 0; found && i < xmlXPathNodeSetGetLength(found->nodesetval); i++)
+        g_ptr_array_add(nodes, found->nodesetval->nodeTab[i]);
+    xmlXPathFreeObject(found);
+    xmlXPathFreeContext(context);
+    return nodes;
+}
+
+unsigned xml_number(const xmlNode *node, const char *attribute)
+{
+    xmlChar *text = xmlGetProp(node, BAD_CAST attribute);
+    const unsigned long number = text ? strtoul((const char *)text, NULL, 0) : 0;
+
+    xmlFree(text);
+    return (unsigned)number;
+}
+
+void xml_qemu_option(xmlNode *domain, const char *option, const char *format, ...)
+{
+    FORMATTED(value, format);
+    xmlNode *options = xml_child(domain, "commandline");
+
+    if (!options->ns) {
+        xmlNs *known = xmlSearchNsByHref(domain->doc, domain, BAD_CAST QEMU_NAMESPACE);
+
+        xmlSetNs(options,
+                 known ? known : xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu"));
+    }
+    xml_add(options, "arg", "value", option, NULL);
+    xml_add(options, "arg", "value", value, NULL);
+}

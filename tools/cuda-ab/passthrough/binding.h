@@ -1,0 +1,16 @@
+/* Moving one device to vfio-pci and back. The caller holds its lock. */
+#pragma once
+
+#include "base/error.h"
+
+/* Each wait below lasts 30 s, unless the run has less than that in all. Call before any thread. */
+void binding_limit_waits(double seconds);
+
+/* Leaves alone a device that a guest can have as it is. */
+bool binding_take(const char *device, const char *uri, GError **error);
+
+/*
+ * Puts back what the device's record says, if it has one, and checks that. It ignores signals. On
+ * failure the record stays, for `cuda-ab clean` or the next run.
+ */
+bool binding_restore(const char *device, GError **error);

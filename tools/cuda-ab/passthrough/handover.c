@@ -1,0 +1,271 @@
+#include "passthrough/handover.h"
+
+#include "base/lifetime.h"
+#include "compare/judge.h"
+#include "host/devices.h"
+#include "passthrough/binding.h"
+#include "passthrough/ledger.h"
+#include "passthrough/merge.h"
+
+#define RECHECK_LIMIT_MS 120000
+
+/* One guest's work. Its thread writes nothing outside this struct. */
+struct guest {
+    struct cards cards;
+    const struct side *side;
+    struct deadline deadline;
+    GThread *thread;
+    GPtrArray *boots;  /* a Result for each, holding one side */
+    Result *aftermath; /* findings about giving back */
+    bool moved;        /* a binding was changed */
+};
+
+static void ignore(const struct side_result *side, const char *text)
+{
+    (void)side;
+    (void)text;
+}
+
+static const struct observer unobserved = {.stage = ignore, .line = ignore};
+
+static struct side_result *last_boot(const struct guest *guest)
+{
+    return &((Result *)guest->boots->pdata[guest->boots->len - 1])->sides[0];
+}
+
+static struct side_result *next_boot(const struct guest *guest)
+{
+    Result *boot = result_new(NULL);
+
+    g_ptr_array_add(guest->boots, boot);
+    return result_add_side(boot, guest->side->result->name);
+}
+
+static bool take(struct guest *guest, GError **error)
+{
+    g_autoptr(GPtrArray) functions = cards_functions(guest->cards.items);
+
+    for (unsigned i = 0; i < functions->len; i++) {
+        if (lifetime_interrupted() || deadline_left_ms(guest->deadline) == 0)
+            return fail_wait(error, lifetime_interrupted() ? WAIT_CANCELLED : WAIT_TIMED_OUT,
+                             "the card was taken");
+        if (!binding_take(functions->pdata[i], request_uri(guest->side->request, true), error))
+            return false;
+    }
+    return true;
+}
+
+static void give_back(struct guest *guest)
+{
+    g_autoptr(GPtrArray) functions = cards_functions(guest->cards.items);
+
+    for (unsigned i = 0; i < functions->len; i++) {
+        g_autoptr(GError) error = NULL;
+
+        guest->moved |= ledger_has_record(functions->pdata[i]);
+        if (!binding_restore(functions->pdata[i], &error))
+            result_add_for_card(guest->aftermath, FINDING_FAILED, NO_SIDE, functions->pdata[i],
+                                error->message);
+    }
+}
+
+static bool passed(const struct side_result *boot)
+{
+    return !boot->trouble && boot->output && boot->output->claim == CLAIM_OK;
+}
+
+/* That libvirt will not give a guest this card is a verdict. That OVMF is not installed is none. */
+static void blame_the_hand_over(GError *trouble)
+{
+    if (trouble && g_str_has_prefix(trouble->message, "libvirt cannot ") &&
+        !g_str_has_prefix(trouble->message, "libvirt cannot open") &&
+        !strstr(trouble->message, "firmware"))
+        trouble->code = EXIT_FAILED;
+}
+
+static void *run_guest(void *data)
+{
+    struct guest *guest = data;
+    struct side_result *boot = next_boot(guest);
+    const bool taken = take(guest, &boot->trouble);
+
+    while (taken) {
+        struct side side = *guest->side;
+
+        side.cards = &guest->cards;
+        side.result = boot;
+        probing_run(&side, true, &unobserved, guest->deadline);
+        blame_the_hand_over(boot->trouble);
+        if (!passed(boot) || (int)guest->boots->len == side.request->cycles)
+            break;
+        boot = next_boot(guest);
+    }
+    give_back(guest);
+    return NULL;
+}
+
+static bool shares_a_group(const struct guest *guest, const Card *card)
+{
+    for (unsigned i = 0; i < guest->cards.items->len; i++)
+        if (device_iommu_group(((Card *)guest->cards.items->pdata[i])->name) ==
+            device_iommu_group(card->name))
+            return true;
+    return false;
+}
+
+static void guest_clear(void *data)
+{
+    struct guest *guest = data;
+
+    g_ptr_array_unref(guest->cards.items);
+    g_ptr_array_unref(guest->boots);
+    result_free(guest->aftermath);
+}
+
+/* One guest a card, unless they were asked for together or the IOMMU cannot keep them apart. */
+static GArray *share_out(const struct side *side, struct deadline deadline)
+{
+    GArray *guests = g_array_new(false, false, sizeof(struct guest));
+
+    g_array_set_clear_func(guests, guest_clear);
+    for (unsigned i = 0; i < side->cards->items->len; i++) {
+        Card *card = side->cards->items->pdata[i];
+        unsigned at = 0;
+
+        while (at < guests->len && !side->request->together &&
+               !shares_a_group(&g_array_index(guests, struct guest, at), card))
+            at++;
+        if (at == guests->len) {
+            const struct guest guest = {
+                .cards = {g_ptr_array_new(), side->cards->nvlink_off},
+                .side = side,
+                .deadline = deadline,
+                .boots = g_ptr_array_new_with_free_func((GDestroyNotify)result_free),
+                .aftermath = result_new(NULL),
+            };
+            g_array_append_val(guests, guest);
+        }
+        g_ptr_array_add(g_array_index(guests, struct guest, at).cards.items, card);
+    }
+    return guests;
+}
+
+static const char *name_of(const struct guest *guest)
+{
+    return ((Card *)guest->cards.items->pdata[0])->name;
+}
+
+/* As "0000-41-00.0.console.log". An earlier cycle's files have its number in front too. */
+static void keep_evidence(struct side_result *side, const struct guest *guest, bool alone)
+{
+    g_autofree char *card = g_strdelimit(g_strconcat(name_of(guest), ".", NULL), ":", '-');
+
+    for (unsigned cycle = 0; cycle < guest->boots->len; cycle++) {
+        const struct side_result *boot = &((Result *)guest->boots->pdata[cycle])->sides[0];
+        g_autofree char *number = g_strdup_printf("cycle%u.", cycle + 1);
+        g_autofree char *prefix =
+            g_strconcat(alone ? "" : card, boot == last_boot(guest) ? "" : number, NULL);
+        g_autofree char *lines = g_strconcat(prefix, "guest.txt", NULL);
+
+        side_result_attach(side, lines, g_bytes_new(boot->raw->str, boot->raw->len));
+        for (unsigned i = 0; i < boot->attachments->len; i++) {
+            const struct attachment *attachment = boot->attachments->pdata[i];
+            g_autofree char *name = g_strconcat(prefix, attachment->name, NULL);
+
+            side_result_attach(side, name, g_bytes_ref(attachment->data));
+        }
+    }
+}
+
+static void tell_what_happened(Result *result, const struct side *side, const struct guest *guest)
+{
+    const int cycles = side->request->cycles;
+    g_autofree char *boots =
+        passed(last_boot(guest))
+            ? g_strdup_printf("all %d cycles passed", cycles)
+            : g_strdup_printf("the lines are those of cycle %u of %d, the first "
+                              "that did not pass",
+                              guest->boots->len, cycles);
+
+    if (cycles > 1)
+        result_add_for_card(result, FINDING_NOTE, side->result->letter, name_of(guest), boots);
+    if (guest->cards.nvlink_off && request_uses_cuda(side->request))
+        result_add_for_card(result, FINDING_NOTE, side->result->letter, name_of(guest),
+                            "NVLink is untested: it is off in a guest without the switches");
+    g_ptr_array_extend_and_steal(result->findings, g_steal_pointer(&guest->aftermath->findings));
+    guest->aftermath->findings = g_ptr_array_new();
+}
+
+/* A card can come back to its driver and still be dead. */
+static void recheck(Result *result, const struct side *side, const Card *card)
+{
+    struct request request = *side->request;
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    g_autoptr(Result) after = result_new(NULL);
+    const char *probes[] = {probe_names[PROBE_pci], probe_names[PROBE_smiley], NULL};
+    struct side host = {.kind = &local_side,
+                        .request = &request,
+                        .result = result_add_side(after, local_side.name),
+                        .cards = &(struct cards){.items = one}};
+
+    if (!request_uses_cuda(side->request))
+        probes[1] = NULL;
+    request = (struct request){.probes = (GStrv)probes, .level = LEVEL_QUICK};
+    g_ptr_array_add(one, (Card *)card);
+    probing_run(&host, false, &unobserved, lifetime_deadline(RECHECK_LIMIT_MS));
+    judge(after);
+
+    g_autofree char *name = g_strdelimit(g_strconcat(card->name, ".after.txt", NULL), ":", '-');
+    side_result_attach(side->result, name,
+                       g_bytes_new(host.result->raw->str, host.result->raw->len));
+    for (unsigned i = 0; i < after->findings->len; i++) {
+        const struct finding *finding = after->findings->pdata[i];
+        g_autofree char *text = g_strconcat("on the host, after its guest: ", finding->text, NULL);
+
+        result_add_for_card(result, finding->kind, NO_SIDE, card->name, text);
+    }
+    if (result_exit_code(after) == EXIT_PASSED) {
+        g_autofree char *text = g_strdup_printf("it is back on %s, and passes %s there",
+                                                card->facts.driver, probes[probes[1] != NULL]);
+
+        result_add_for_card(result, FINDING_NOTE, NO_SIDE, card->name, text);
+    }
+}
+
+static void recheck_all(Result *result, const struct side *side, const struct guest *guest)
+{
+    for (unsigned i = 0; guest->moved && i < guest->cards.items->len; i++) {
+        const Card *card = guest->cards.items->pdata[i];
+
+        if (card->has_host_side && !ledger_has_record(card->name) && !lifetime_interrupted())
+            recheck(result, side, card);
+    }
+}
+
+void handover_run(struct side *side, Result *result, const struct observer *observer,
+                  struct deadline deadline)
+{
+    g_autoptr(GArray) all = share_out(side, deadline);
+    struct guest *guests = &g_array_index(all, struct guest, 0);
+    g_autofree struct part *parts = g_new(struct part, all->len);
+    const int64_t start = now_ms();
+
+    observer->stage(side->result, "handing over, booting and probing");
+    for (unsigned i = 0; i < all->len; i++)
+        guests[i].thread = g_thread_new("guest", run_guest, &guests[i]);
+    for (unsigned i = 0; i < all->len; i++) {
+        g_thread_join(guests[i].thread);
+        parts[i] = (struct part){&guests[i].cards, last_boot(&guests[i])};
+        keep_evidence(side->result, &guests[i], all->len == 1);
+        tell_what_happened(result, side, &guests[i]);
+        side_result_inherit(side->result, parts[i].result);
+    }
+    side->result->seconds = (double)(now_ms() - start) / 1000;
+    if (lifetime_interrupted())
+        fail_wait(&side->result->trouble, WAIT_CANCELLED, "the guests finished");
+    merge_parts(parts, all->len, side->result);
+
+    observer->stage(side->result, "checking on the host again");
+    for (unsigned i = 0; i < all->len; i++)
+        recheck_all(result, side, &guests[i]);
+}

@@ -1,0 +1,95 @@
+#include "passthrough/ledger.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+#include "agent/common/pci.h"
+#include "base/files.h"
+#include "base/paths.h"
+
+#define FOLDER "run/cuda-ab"
+#define RECORD_ENDING ".binding"
+#define GROUP "binding"
+
+void record_clear(Record *record)
+{
+    g_free(record->driver);
+    g_free(record->override);
+    g_free(record->uri);
+}
+
+/* The files are never removed: one that is locked under an old name would lock nothing. */
+int ledger_lock(const char *device, GError **error)
+{
+    g_autofree char *folder = g_strconcat(host_root(), "/" FOLDER, NULL);
+    g_autofree char *path = g_strdup_printf("%s/%s.lock", folder, device);
+    g_auto(Fd) fd = g_mkdir_with_parents(folder, 0755) == 0
+                        ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
+                        : -1;
+    char owner[32];
+
+    if (fd < 0) {
+        (void)fail_errno(error, "handing a card over needs root: cannot write %s", path);
+        return -1;
+    }
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        (void)fail(error, EXIT_INCOMPLETE, "it is held by another cuda-ab run (pid %s)",
+                   read_attribute(folder, basename(path), owner, sizeof owner));
+        return -1;
+    }
+    dprintf(fd, "%d\n", getpid());
+    return g_steal_fd(&fd);
+}
+
+char *ledger_record_path(const char *device)
+{
+    return g_strconcat(host_root(), "/" FOLDER "/", device, RECORD_ENDING, NULL);
+}
+
+bool ledger_has_record(const char *device)
+{
+    g_autofree char *path = ledger_record_path(device);
+
+    return access(path, F_OK) == 0;
+}
+
+bool ledger_write(const char *device, const Record *record, GError **error)
+{
+    g_autofree char *path = ledger_record_path(device);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+
+    g_key_file_set_string(file, GROUP, "driver", record->driver);
+    g_key_file_set_string(file, GROUP, "override", record->override);
+    g_key_file_set_string(file, GROUP, "uri", record->uri);
+
+    g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
+bool ledger_read(const char *device, Record *record, GError **error)
+{
+    g_autofree char *path = ledger_record_path(device);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+
+    if (g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error) &&
+        (record->driver = g_key_file_get_string(file, GROUP, "driver", error)) &&
+        (record->override = g_key_file_get_string(file, GROUP, "override", error)) &&
+        (record->uri = g_key_file_get_string(file, GROUP, "uri", error)))
+        return true;
+    g_prefix_error(error, "cannot read %s: ", path);
+    return false;
+}
+
+GPtrArray *ledger_devices(void)
+{
+    GPtrArray *devices = find_paths(host_root(), FOLDER "/*" RECORD_ENDING);
+
+    for (unsigned i = 0; i < devices->len; i++) {
+        g_autofree char *path = devices->pdata[i];
+        const char *name = basename(path);
+
+        devices->pdata[i] = g_strndup(name, strlen(name) - strlen(RECORD_ENDING));
+    }
+    return devices;
+}
