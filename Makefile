@@ -102,6 +102,9 @@ $(BUILD)/obj/plain/%.c.o: %.c Makefile
 $(BUILD)/obj/host/%.c.o: %.c Makefile
 	$(COMPILE) $(HOST_FLAGS) $<
 
+# The assembler includes these, which the compiler's list of dependencies leaves out.
+$(call objects,host,tools/cuda-ab/report/html.c): $(wildcard tools/cuda-ab/report/page/*)
+
 $(BUILD)/obj/sim/%.c.o: %.c Makefile
 	$(COMPILE) $(SIM_FLAGS) $<
 

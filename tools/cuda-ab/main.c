@@ -12,6 +12,8 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "run the probes on one or two sides, and compare them"},
     {"diff", command_diff, "compare two saved outputs or runs"},
+    {"report", command_report, "many saved runs as one fleet report"},
+    {"nightly", command_nightly, "an unattended run, on the cards that this host allows"},
     {"image", command_image, "build or inspect an appliance for hosts with no driver"},
     {"list", command_list, "list the probes"},
     {"clean", command_clean, "remove what a killed run left"},
@@ -25,7 +27,12 @@ static int help(void)
         print(STYLE_PLAIN, "  %-8s %s", commands[i].name, commands[i].summary);
         print_end_line();
     }
-    print_document("\n`cuda-ab COMMAND --help` shows a command's options.\n"
+    print_document("\nExamples:\n"
+                   "  cuda-ab run --simulate       try it with no GPU\n"
+                   "  cuda-ab run local            probe this machine's GPUs\n"
+                   "  cuda-ab run --gpu 41:00.0    the host against a guest, on this card\n"
+                   "  cuda-ab report runs/ --output fleet.html\n"
+                   "\n`cuda-ab COMMAND --help` shows a command's options.\n"
                    "Exit code: 0 passed, 1 failed, 2 could not be judged, 3 incomplete.\n");
     return print_done(EXIT_PASSED);
 }

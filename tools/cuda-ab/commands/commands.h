@@ -5,6 +5,8 @@
 
 int command_run(char **argv);
 int command_diff(char **argv);
+int command_report(char **argv);
+int command_nightly(char **argv);
 int command_image(char **argv);
 int command_list(char **argv);
 int command_clean(char **argv);

@@ -1,14 +1,14 @@
 #include "commands/commands.h"
 #include "compare/judge.h"
+#include "report/destination.h"
 #include "report/print.h"
-#include "report/report.h"
 #include "sides/saved.h"
 
 int command_diff(char **argv)
 {
-    g_autofree char *format = NULL;
+    g_auto(Destination) destination = {0};
     const GOptionEntry options[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
+        DESTINATION_OPTIONS(&destination),
         {0},
     };
     const struct usage usage = {
@@ -23,16 +23,15 @@ int command_diff(char **argv)
     };
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) paths = parse_command_line(&usage, argv, &error);
-    const struct report *report = paths ? report_find(format, &error) : NULL;
     g_autoptr(Result) result = result_new(NULL);
 
-    if (!report)
+    if (!paths || !destination_open(&destination, &error))
         return print_refusal(error);
     for (GStrv path = paths; *path; path++)
         if (!saved_load(result_add_side(result, *path), &error))
-            return print_refusal(error);
+            return destination_refuse(&destination, NULL, error);
     for (unsigned i = 0; i < result->side_count; i++)
-        report_replay(report, &result->sides[i]);
+        report_replay(destination.report, &result->sides[i]);
     judge(result);
-    return report->finish(result);
+    return destination_finish(&destination, result);
 }

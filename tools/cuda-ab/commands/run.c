@@ -1,12 +1,13 @@
+#include "commands/run.h"
+
 #include "base/lifetime.h"
 #include "commands/commands.h"
-#include "commands/run_options.h"
 #include "compare/judge.h"
 #include "passthrough/casting.h"
 #include "passthrough/handover.h"
 #include "report/print.h"
-#include "report/report.h"
 #include "sides/saved.h"
+#include "sides/versions.h"
 #include "store/store.h"
 
 static bool prepare_side(struct side *side, bool last, GError **error)
@@ -74,10 +75,33 @@ static void run_side(struct side *side, bool last, Result *result, const struct 
     report_replay(report, side->result);
 }
 
-static void save(Result *result, const char *folder)
+bool run_perform(const RunOptions *options, Result *result, GError **error)
 {
+    struct side sides[MAX_SIDES] = {0};
+    g_autoptr(Selection) selection = NULL;
+
+    if ((options->out && !store_check(options->out, error)) ||
+        !casting_select(&options->request, options->sides, result, &selection, error) ||
+        !prepare(options, selection, result, sides, error))
+        return false;
+
+    const struct deadline deadline =
+        lifetime_deadline((int64_t)(options->request.timeout_s * 1000));
+    for (unsigned i = 0; i < result->side_count; i++)
+        run_side(&sides[i], i + 1 == result->side_count, result, options->destination.report,
+                 deadline);
+    casting_review(&options->request, selection, sides, result);
+    judge(result);
+    return true;
+}
+
+void run_save(Result *result, const char *folder)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autoptr(GError) error = NULL;
 
+    result->seconds = MAX((double)g_date_time_difference(now, result->started) / G_USEC_PER_SEC, 0);
+    versions_record(result);
     /* A verdict stands without the copy that nobody asked for. */
     if (!store_save(result, folder, &error))
         result_add(result, folder ? FINDING_ERROR : FINDING_NOTE, NO_SIDE, NO_GPU, "%s",
@@ -88,26 +112,13 @@ int command_run(char **argv)
 {
     g_auto(RunOptions) options = {0};
     g_autoptr(GError) error = NULL;
-    struct side sides[MAX_SIDES] = {0};
-    const int64_t start = now_ms();
 
-    if (!run_options_parse(&options, argv, &error))
+    if (!run_options_parse(&options, argv, &error) ||
+        !destination_open(&options.destination, &error))
         return print_refusal(error);
-    const struct report *report = report_find(options.format, &error);
     g_autoptr(Result) result = result_new(options.label);
-    const int64_t limit_ms = (int64_t)(options.request.timeout_s * 1000);
-    g_autoptr(Selection) selection = NULL;
-    if (!report || (options.out && !store_check(options.out, &error)) ||
-        !casting_select(&options.request, options.sides, result, &selection, &error) ||
-        !prepare(&options, selection, result, sides, &error))
-        return print_refusal(error);
-
-    const struct deadline deadline = lifetime_deadline(limit_ms);
-    for (unsigned i = 0; i < result->side_count; i++)
-        run_side(&sides[i], i + 1 == result->side_count, result, report, deadline);
-    casting_review(&options.request, selection, sides, result);
-    judge(result);
-    result->seconds = (double)(now_ms() - start) / 1000;
-    save(result, options.out);
-    return report->finish(result);
+    if (!run_perform(&options, result, &error))
+        return destination_refuse(&options.destination, options.label, error);
+    run_save(result, options.out);
+    return destination_finish(&options.destination, result);
 }

@@ -59,6 +59,8 @@ static bool check_ranges(const RunOptions *options, GError **error)
         return fail(error, EXIT_UNJUDGED, "--simulate-gpus takes 1 to %d", SIMULATED_MAX_GPUS);
     if (request->simulated_gpus > 1 && !request->simulate)
         return fail(error, EXIT_UNJUDGED, "--simulate-gpus needs --simulate");
+    if (options->label && !*options->label)
+        return fail(error, EXIT_UNJUDGED, "--label takes a name, and was given none");
     if (options->out && !*options->out)
         return fail(error, EXIT_UNJUDGED, "--out takes a folder's name, and was given none");
     return true;
@@ -85,8 +87,7 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
          "The limit for the whole run (default 600)", "SECONDS"},
         {"connect", 'c', 0, G_OPTION_ARG_FILENAME, &request->uri,
          "Use this libvirt daemon (default: none is needed)", "URI"},
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format, "text (the default) or json",
-         "FORMAT"},
+        DESTINATION_OPTIONS(&options->destination),
         {"simulate", 0, 0, G_OPTION_ARG_FILENAME, &fault,
          "Use the simulated device. The optional fault breaks the last side", "[FAULT]"},
         {"simulate-gpus", 0, 0, G_OPTION_ARG_INT, &request->simulated_gpus,
@@ -140,5 +141,5 @@ void run_options_clear(RunOptions *options)
     g_strfreev(options->sides);
     g_free(options->out);
     g_free(options->label);
-    g_free(options->format);
+    destination_clear(&options->destination);
 }

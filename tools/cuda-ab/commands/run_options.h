@@ -1,7 +1,7 @@
 /* The command line of `cuda-ab run`, checked. */
 #pragma once
 
-#include "base/error.h"
+#include "report/destination.h"
 #include "sides/request.h"
 
 typedef struct run_options {
@@ -9,7 +9,7 @@ typedef struct run_options {
     GStrv sides;
     char *out;
     char *label;
-    char *format;
+    Destination destination;
 } RunOptions;
 
 bool run_options_parse(RunOptions *options, char **argv, GError **error);

@@ -55,11 +55,8 @@ static void judge_lines(const struct subject *subject, const GPtrArray *lines)
 
 static void judge_picture(const struct subject *subject, const struct gpu *gpu)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    const struct picture_difference wrong = picture_faults(gpu->picture);
 
-    for (size_t row = 0; row < PICTURE_ROWS; row++)
-        g_ptr_array_add(known, (char *)known_picture[row]);
-    const struct picture_difference wrong = pictures_differ(known, gpu->picture);
     if (gpu->picture->len == 0)
         FAILED(subject, "RESULT has no picture after it");
     else if (wrong.cells > 0)
@@ -93,17 +90,6 @@ static void require_plan(const struct subject *subject, const struct gpu *gpu, c
     }
 }
 
-static bool has_verdict(const struct gpu *gpu, const char *verdict)
-{
-    for (unsigned i = 0; i < gpu->lines->len; i++) {
-        const struct line *line = gpu->lines->pdata[i];
-
-        if (line_is(line, "CHECK") && g_str_equal(line_value(line, line_probe(line)), verdict))
-            return true;
-    }
-    return false;
-}
-
 /* Lines get lost on consoles and in logs, and what is left must not add up to a pass. */
 static void judge_wholeness(const struct subject *subject, const Output *output,
                             const struct gpu *gpu)
@@ -122,8 +108,8 @@ static void judge_wholeness(const struct subject *subject, const Output *output,
         require_lines(subject, gpu, "smiley");
     if (gpus && !g_str_equal(gpus, blocks))
         FAILED(subject, "CUDA listed %s GPUs, but there are %s DEVICE lines", gpus, blocks);
-    if (checks && !has_verdict(gpu, "pass") && !has_verdict(gpu, "fail") &&
-        !has_verdict(gpu, "blocked"))
+    if (checks && !gpu_has_verdict(gpu, "pass") && !gpu_has_verdict(gpu, "fail") &&
+        !gpu_has_verdict(gpu, "blocked"))
         result_add(subject->result, FINDING_INCOMPLETE, subject->side, subject->gpu,
                    "every probe was skipped");
 }

@@ -2,6 +2,9 @@
 
 const char *const finding_words[] = {"FAILED", "DIFF", "ERROR", "INCOMPLETE", "NOTE"};
 const char *const severity_words[] = {"ok", "warning", "unknown", "fail"};
+const char *const verdict_words[] = {"pass", "fail", "unjudged", "incomplete"};
+const char *const version_names[] = {"driver",    "kernel",       "qemu",         "firmware",
+                                     "microcode", "guest_driver", "guest_kernel", "gpus"};
 
 static void finding_free(void *data)
 {
@@ -73,6 +76,8 @@ void result_free(Result *result)
         g_clear_error(&side->trouble);
         g_ptr_array_unref(side->attachments);
     }
+    for (unsigned i = 0; i < VERSION_COUNT; i++)
+        g_free(result->versions[i]);
     g_free(result->label);
     g_free(result->saved_in);
     g_date_time_unref(result->started);

@@ -72,12 +72,26 @@ struct check {
     char *fix;   /* NULL if there is nothing to do */
 };
 
+/* What a run ran on. */
+enum version {
+    VERSION_DRIVER,
+    VERSION_KERNEL,
+    VERSION_QEMU,
+    VERSION_FIRMWARE,
+    VERSION_MICROCODE,
+    VERSION_GUEST_DRIVER,
+    VERSION_GUEST_KERNEL,
+    VERSION_GPUS, /* how many are on the bus */
+    VERSION_COUNT,
+};
+
 typedef struct result {
     const char *command; /* "doctor" or "explain", which have no sides. NULL for a run */
     char *label;
     GDateTime *started;
     double seconds;
     bool simulated;
+    char *versions[VERSION_COUNT]; /* NULL where unknown */
     unsigned side_count;
     struct side_result sides[MAX_SIDES];
     GPtrArray *findings;
@@ -88,6 +102,8 @@ typedef struct result {
 
 extern const char *const finding_words[];
 extern const char *const severity_words[];
+extern const char *const verdict_words[]; /* by exit code */
+extern const char *const version_names[];
 
 Result *result_new(const char *label);
 void result_free(Result *result);

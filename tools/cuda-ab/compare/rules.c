@@ -4,8 +4,7 @@
 
 #include "lines/output.h"
 
-/* NaN for anything but a finite decimal number, so that every comparison with it is false. */
-static double number(const char *text)
+double rule_number(const char *text)
 {
     char *end = NULL;
     const double value = g_ascii_strtod(text, &end);
@@ -13,20 +12,24 @@ static double number(const char *text)
     return g_ascii_isdigit(*text) && *end == '\0' && isfinite(value) ? value : (double)NAN;
 }
 
-bool rule_holds(const struct field_kind *field, const char *a, const char *b)
+bool rule_holds_for(const struct field_kind *field, double a, double b)
 {
     switch (field->rule) {
-    case RULE_EXACT:
-        return g_str_equal(a, b);
     case RULE_NEAR:
-        return fabs(number(a) - number(b)) <= field->limit * number(a);
+        return fabs(a - b) <= field->limit * a;
     case RULE_RATE:
-        return number(b) >= field->limit * number(a);
+        return b >= field->limit * a;
     case RULE_LATENCY:
-        return number(b) <= field->limit * number(a);
+        return b <= field->limit * a;
     default:
         return true;
     }
+}
+
+bool rule_holds(const struct field_kind *field, const char *a, const char *b)
+{
+    return field->rule == RULE_EXACT ? g_str_equal(a, b)
+                                     : rule_holds_for(field, rule_number(a), rule_number(b));
 }
 
 const char *rule_answer(const struct field_kind *field)
@@ -45,7 +48,7 @@ bool rule_rejects(const struct field_kind *field, const char *value)
     const bool numeric =
         field->rule == RULE_NEAR || field->rule == RULE_RATE || field->rule == RULE_LATENCY;
 
-    return numeric && isnan(number(value));
+    return numeric && isnan(rule_number(value));
 }
 
 static unsigned row_length(const GPtrArray *picture, unsigned row)
@@ -69,4 +72,13 @@ struct picture_difference pictures_differ(const GPtrArray *a, const GPtrArray *b
         }
     }
     return difference;
+}
+
+struct picture_difference picture_faults(const GPtrArray *picture)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+
+    for (size_t row = 0; row < PICTURE_ROWS; row++)
+        g_ptr_array_add(known, (char *)known_picture[row]);
+    return pictures_differ(known, picture);
 }

@@ -7,6 +7,10 @@
 
 /* Whether B is acceptable beside A. A value that should be a number and is not never is. */
 bool rule_holds(const struct field_kind *field, const char *a, const char *b);
+bool rule_holds_for(const struct field_kind *field, double a, double b);
+
+/* NaN for anything but a finite decimal number, so that every comparison with it is false. */
+double rule_number(const char *text);
 
 /* What the value must be on any side by itself, or NULL. */
 const char *rule_answer(const struct field_kind *field);
@@ -23,3 +27,6 @@ struct picture_difference {
 };
 
 struct picture_difference pictures_differ(const GPtrArray *a, const GPtrArray *b);
+
+/* Beside the right picture. */
+struct picture_difference picture_faults(const GPtrArray *picture);

@@ -182,6 +182,17 @@ bool gpu_was_asked(const struct gpu *gpu, const char *probe)
     return g_strv_contains((const char *const *)probes, probe);
 }
 
+bool gpu_has_verdict(const struct gpu *gpu, const char *verdict)
+{
+    for (unsigned i = 0; i < gpu->lines->len; i++) {
+        const struct line *line = gpu->lines->pdata[i];
+
+        if (line_is(line, "CHECK") && g_str_equal(line_value(line, line_probe(line)), verdict))
+            return true;
+    }
+    return false;
+}
+
 bool gpu_ran_faults(const struct gpu *gpu)
 {
     return g_strcmp0(gpu_value(gpu, "PLAN", "faults"), "no") != 0;

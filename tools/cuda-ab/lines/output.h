@@ -55,4 +55,7 @@ const char *line_probe(const struct line *line);
 bool gpu_was_asked(const struct gpu *gpu, const char *probe);
 bool gpu_ran_faults(const struct gpu *gpu);
 
+/* Whether any of its CHECK lines has this verdict. */
+bool gpu_has_verdict(const struct gpu *gpu, const char *verdict);
+
 bool picture_inked(const GPtrArray *picture, unsigned row, unsigned column);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/words.h"
+
 #define ERASE_LINE "\r\033[K"
 
 static GString *pending;
@@ -23,13 +25,10 @@ static bool in_colour(void)
 
 static void append_defused(GString *line, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *plain = defused(text);
 
-    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
-        const gunichar character = g_utf8_get_char(c);
-
-        g_string_append_unichar(line, g_unichar_iscntrl(character) ? ' ' : character);
-    }
+    /* The word could also come in two pieces. */
+    g_string_append(line, plain);
     g_string_replace(line, "STATUS", "status", 0);
 }
 

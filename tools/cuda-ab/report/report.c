@@ -1,16 +1,7 @@
 #include "report/report.h"
 
+#include "base/words.h"
 #include "report/print.h"
-
-const struct report *report_find(const char *format, GError **error)
-{
-    if (!format || g_str_equal(format, "text"))
-        return print_to_terminal() ? &terminal_report : &piped_report;
-    if (g_str_equal(format, "json"))
-        return &json_report;
-    (void)fail(error, EXIT_UNJUDGED, "--format takes text or json, not '%s'", format);
-    return NULL;
-}
 
 void report_ignore_event(const struct side_result *side, const char *text)
 {
@@ -23,14 +14,6 @@ void report_ignore_side(const struct side_result *side)
     (void)side;
 }
 
-static void print_value(const char *key, const char *value)
-{
-    g_autofree char *escaped = g_strescape(value, NULL);
-    const char *quote = !*value || strpbrk(value, " \"\\") ? "\"" : "";
-
-    print(STYLE_PLAIN, " %s=%s%s%s", key, quote, escaped, quote);
-}
-
 static bool has_several_gpus(const Result *result)
 {
     for (unsigned i = 0; i < result->side_count; i++)
@@ -39,33 +22,45 @@ static bool has_several_gpus(const Result *result)
     return false;
 }
 
-static void print_difference(const Result *result, const struct finding *finding)
+static void describe_difference(GString *text, const Result *result, const struct finding *finding)
 {
-    print(STYLE_PLAIN, " %s", finding->field);
-    print_value("a", finding->a);
-    print_value("b", finding->b);
-    print(STYLE_PLAIN, " rule=%s%s%s", rule_names[finding->rule], *finding->text ? " " : "",
-          finding->text);
+    g_autofree char *a = quoted(finding->a);
+    g_autofree char *b = quoted(finding->b);
+
+    g_string_append_printf(text, " %s a=%s b=%s", finding->field, a, b);
+    g_string_append_printf(text, " rule=%s%s%s", rule_names[finding->rule],
+                           *finding->text ? " " : "", finding->text);
     if (finding->gpu != NO_GPU && has_several_gpus(result))
-        print(STYLE_PLAIN, " gpu=%d", finding->gpu);
+        g_string_append_printf(text, " gpu=%d", finding->gpu);
 }
 
-static void print_sentence(const struct finding *finding)
+static void describe_sentence(GString *text, const struct finding *finding)
 {
     /* The contract puts the GPU first on an INCOMPLETE line, and always has one there. */
     const bool gpu_first = finding->kind == FINDING_INCOMPLETE;
 
     if (finding->side != NO_SIDE && !gpu_first)
-        print(STYLE_PLAIN, " %c", finding->side);
+        g_string_append_printf(text, " %c", finding->side);
     if (finding->card)
-        print(STYLE_PLAIN, " %s", finding->card);
+        g_string_append_printf(text, " %s", finding->card);
     else if (finding->gpu != NO_GPU)
-        print(STYLE_PLAIN, " gpu%d", finding->gpu);
+        g_string_append_printf(text, " gpu%d", finding->gpu);
     else if (gpu_first)
-        print(STYLE_PLAIN, " all");
+        g_string_append_printf(text, " all");
     if (finding->side != NO_SIDE && gpu_first)
-        print(STYLE_PLAIN, " on side %c:", finding->side);
-    print(STYLE_PLAIN, " %s", finding->text);
+        g_string_append_printf(text, " on side %c:", finding->side);
+    g_string_append_printf(text, " %s", finding->text);
+}
+
+char *report_describe_finding(const Result *result, const struct finding *finding)
+{
+    GString *text = g_string_new(NULL);
+
+    if (finding->field)
+        describe_difference(text, result, finding);
+    else
+        describe_sentence(text, finding);
+    return g_string_free(text, false);
 }
 
 static void print_labelled(enum style style, const char *label, const char *text)
@@ -127,11 +122,9 @@ void report_print_findings(const Result *result)
 
             if ((int)finding->kind != kind)
                 continue;
+            g_autofree char *text = report_describe_finding(result, finding);
             print(styles[kind], "%s", finding_words[kind]);
-            if (finding->field)
-                print_difference(result, finding);
-            else
-                print_sentence(finding);
+            print(STYLE_PLAIN, "%s", text);
             print_end_line();
         }
     }

@@ -1,4 +1,4 @@
-/* A way to show a run. A new format is one file, and one row in report.c. */
+/* A way to show a run as text, while it goes on. */
 #pragma once
 
 #include "compare/result.h"
@@ -10,14 +10,14 @@ struct report {
     int (*finish)(const Result *result); /* returns the exit code */
 };
 
-extern const struct report piped_report, terminal_report, json_report;
-
-/* NULL is the default format. */
-const struct report *report_find(const char *format, GError **error);
+extern const struct report piped_report, terminal_report;
 
 /* For a format that has nothing to show until the end. */
 void report_ignore_event(const struct side_result *side, const char *text);
 void report_ignore_side(const struct side_result *side);
+
+/* What follows the finding's word on its line. The caller frees it. */
+char *report_describe_finding(const Result *result, const struct finding *finding);
 
 /* What both text formats end with. */
 void report_print_findings(const Result *result);

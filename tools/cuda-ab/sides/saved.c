@@ -1,13 +1,9 @@
 #include "sides/saved.h"
 
-#include <json-c/json.h>
-
 #include "base/files.h"
 #include "lines/extract.h"
 #include "store/format.h"
-
-typedef json_object Json;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
+#include "store/load.h"
 
 static bool append_within_limit(const char *data, size_t size, void *string)
 {
@@ -34,33 +30,20 @@ static bool load_output(struct side_result *side, const char *path, GError **err
     return side->output != NULL;
 }
 
-static Json *member(const Json *object, const char *key, enum json_type type)
-{
-    Json *value = json_object_object_get(object, key);
-
-    return json_object_is_type(value, type) ? value : NULL;
-}
-
 static bool load_run(struct side_result *side, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, RUN_FILE, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(Json) run = store_load(path, error);
 
-    if (!read_file(path, text, error)) {
-        g_prefix_error(error, "%s is not a saved run: ", folder);
+    if (!run) {
+        if (access(path, F_OK) != 0)
+            g_prefix_error(error, "%s is not a saved run: ", folder);
         return false;
     }
-    g_autoptr(Json) run = json_tokener_parse(text->str);
-    const Json *format = member(run, "format", json_type_int);
-    const Json *code = member(run, "exit_code", json_type_int);
-    const Json *sides = member(run, "sides", json_type_array);
-    if (json_object_get_int(format) > RUN_FORMAT)
-        return fail(error, EXIT_UNJUDGED, "%s has format %d, and this cuda-ab reads up to %d", path,
-                    json_object_get_int(format), RUN_FORMAT);
-    const size_t count = sides ? json_object_array_length(sides) : 0;
+    const Json *code = json_object_object_get(run, "exit_code");
+    const size_t count = json_length(json_object_object_get(run, "sides"));
     /* A run whose cards were all refused has no sides. */
-    if (!format || !code || !sides || count > MAX_SIDES ||
-        (count == 0 && json_object_get_int(code) == EXIT_PASSED))
+    if (count == 0 && json_object_get_int(code) == EXIT_PASSED)
         return fail(error, EXIT_UNJUDGED, "%s is damaged", path);
 
     g_autofree char *name = g_strdup_printf(RUN_LINES_FILE, (int)('a' + count - 1));

@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
-#include "report/json.h"
+#include "report/formats.h"
 #include "store/format.h"
 
 #define MAX_NAMESAKES 1000

@@ -1,0 +1,251 @@
+/*
+ * Every run's head is read, on all cores, and cut down to a Night at once. Only each host's newest
+ * run is then read whole. So time follows the number of runs and not their size, and memory stays
+ * at a few hundred bytes a card and night.
+ */
+#include "fleet/gather.h"
+
+#include <ftw.h>
+
+#include "report/cards.h"
+#include "sides/saved.h"
+#include "store/format.h"
+#include "store/load.h"
+
+/* A run from a clock that is far ahead would stay the newest, and hide all that came after it. */
+#define MAX_CLOCK_LEAD_S 3600
+
+struct found {
+    char *path;
+    Night *night;
+    GError *error;
+};
+
+/* nftw() passes no context. */
+static struct {
+    GArray *found;
+    GHashTable *seen;
+} walk;
+
+static void add_found(char *path)
+{
+    const struct found found = {.path = path};
+
+    g_array_append_val(walk.found, found);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return access(path, F_OK) == 0;
+}
+
+static int visit(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    if (position->level > 0 && path[position->base] == '.')
+        return FTW_SKIP_SUBTREE;
+    if (kind == FTW_F && position->level == 0)
+        add_found(g_strdup(path));
+    if (kind == FTW_F || kind == FTW_SLN)
+        return FTW_CONTINUE;
+    if (kind == FTW_D &&
+        !g_hash_table_add(walk.seen, g_strdup_printf("%lx:%lx", status->st_dev, status->st_ino)))
+        return FTW_SKIP_SUBTREE;
+    /* A folder that cannot be read, or that has lost its run.json, is a damaged run. */
+    if (kind == FTW_D && !holds(path, RUN_FILE) && !holds(path, "a.txt"))
+        return FTW_CONTINUE;
+    add_found(g_build_filename(path, RUN_FILE, NULL));
+    return FTW_SKIP_SUBTREE;
+}
+
+static GArray *find_runs(GStrv folders, GError **error)
+{
+    g_autoptr(GArray) found = walk.found = g_array_new(false, false, sizeof(struct found));
+    g_autoptr(GHashTable) seen = walk.seen =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (GStrv folder = folders; *folder; folder++) {
+        if (nftw(*folder, visit, 32, FTW_ACTIONRETVAL) < 0) {
+            (void)fail_errno(error, "cannot read %s", *folder);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&found);
+}
+
+/* `cards` is optional in format 1. Without it, they are worked out from the sides' own lines. */
+static void supply_cards(Json *run, const char *path)
+{
+    if (json_member(run, "cards", json_type_array))
+        return;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(Result) result = result_new("");
+    for (size_t i = 0; i < json_length(json_object_object_get(run, "sides")); i++) {
+        g_autofree char *lines = g_strdup_printf("%s/" RUN_LINES_FILE, folder, (int)('a' + i));
+
+        saved_load(result_add_side(result, lines), NULL);
+    }
+    cards_add(run, result);
+}
+
+static void read_head(void *data, void *context)
+{
+    struct found *found = data;
+    const Fleet *fleet = context;
+    g_autoptr(Json) run = store_load_head(found->path, &found->error);
+
+    if (!run)
+        return;
+    supply_cards(run, found->path);
+    found->night = night_of(run, found->path, &found->error);
+    if (found->night && found->night->started > fleet->now + MAX_CLOCK_LEAD_S) {
+        (void)fail(&found->error, EXIT_UNJUDGED,
+                   "%s is dated in the future: check its host's clock", found->path);
+        g_clear_pointer(&found->night, night_free);
+    }
+}
+
+static void read_newest(void *data, void *with_details)
+{
+    struct host *host = data;
+    const char *path = host_newest(host)->path;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Json) run = store_load(path, &error);
+
+    if (!run) {
+        host->lost = g_intern_string(error->message);
+    } else if (with_details) {
+        supply_cards(run, path);
+        host->details = deflate_json(run);
+    }
+}
+
+static GThreadPool *on_all_cores(GFunc work, void *context)
+{
+    return g_thread_pool_new(work, context, (int)g_get_num_processors(), true, NULL);
+}
+
+static int by_time(const void *first, const void *second)
+{
+    /* Of two runs in one second, the worse counts as the later. */
+    static const int badness[] = {
+        [EXIT_PASSED] = 0, [EXIT_INCOMPLETE] = 1, [EXIT_UNJUDGED] = 2, [EXIT_FAILED] = 3};
+    const Night *a = *(Night *const *)first;
+    const Night *b = *(Night *const *)second;
+
+    if (a->started != b->started)
+        return a->started < b->started ? -1 : 1;
+    return a->code != b->code ? badness[a->code] - badness[b->code] : strverscmp(a->path, b->path);
+}
+
+static void group_by_host(Fleet *fleet, const GArray *runs)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+
+    for (unsigned i = 0; i < runs->len; i++) {
+        Night *night = g_array_index(runs, struct found, i).night;
+
+        if (!night)
+            continue;
+        if (!g_hash_table_contains(hosts, night->label))
+            g_hash_table_insert(hosts, (char *)night->label, fleet_add_host(fleet, night->label));
+        g_ptr_array_add(((struct host *)g_hash_table_lookup(hosts, night->label))->nights, night);
+    }
+    for (unsigned i = 0; i < fleet->hosts->len; i++) {
+        GPtrArray *nights = ((struct host *)fleet->hosts->pdata[i])->nights;
+
+        g_ptr_array_sort(nights, by_time);
+        if (nights->len > FLEET_MAX_NIGHTS)
+            g_ptr_array_remove_range(nights, 0, nights->len - FLEET_MAX_NIGHTS);
+    }
+}
+
+static char *parent_of_run(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    return g_path_get_dirname(folder);
+}
+
+/* For each folder in which one host alone has its newest run, that host. For the others, NULL. */
+static GHashTable *folder_owners(const Fleet *fleet)
+{
+    GHashTable *owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (unsigned i = 0; i < fleet->hosts->len; i++) {
+        struct host *host = fleet->hosts->pdata[i];
+        char *parent = parent_of_run(host_newest(host)->path);
+
+        g_hash_table_insert(owners, parent, g_hash_table_contains(owners, parent) ? NULL : host);
+    }
+    return owners;
+}
+
+static void add_damage(Fleet *fleet, const char *path, const char *reason, bool superseded)
+{
+    const struct damage damage = {g_path_get_dirname(path), g_strdup(reason), superseded};
+
+    g_array_append_val(fleet->damaged, damage);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strverscmp(((const struct damage *)a)->path, ((const struct damage *)b)->path);
+}
+
+/* A damaged run cannot say whose it is, or when it was. Its folder can, since names begin in a
+ * time. */
+static void list_damage(Fleet *fleet, const GArray *runs)
+{
+    g_autoptr(GHashTable) owners = folder_owners(fleet);
+
+    for (unsigned i = 0; i < fleet->hosts->len; i++) {
+        const struct host *host = fleet->hosts->pdata[i];
+
+        if (host->lost)
+            add_damage(fleet, host_newest(host)->path, host->lost, false);
+    }
+    for (unsigned i = 0; i < runs->len; i++) {
+        const struct found *found = &g_array_index(runs, struct found, i);
+
+        if (!found->error)
+            continue;
+        g_autofree char *parent = parent_of_run(found->path);
+        struct host *host = g_hash_table_lookup(owners, parent);
+        const bool superseded = host && strverscmp(found->path, host_newest(host)->path) < 0;
+        if (host && !superseded)
+            host->lost = g_intern_string(found->error->message);
+        add_damage(fleet, found->path, found->error->message, superseded);
+    }
+    g_array_sort(fleet->damaged, by_path);
+}
+
+static void found_clear(void *data)
+{
+    struct found *found = data;
+
+    g_free(found->path);
+    g_clear_error(&found->error);
+}
+
+bool fleet_gather(Fleet *fleet, GStrv folders, bool with_details, GError **error)
+{
+    g_autoptr(GArray) runs = find_runs(folders, error);
+
+    if (!runs)
+        return false;
+    g_array_set_clear_func(runs, found_clear);
+    GThreadPool *pool = on_all_cores(read_head, fleet);
+    for (unsigned i = 0; i < runs->len; i++)
+        g_thread_pool_push(pool, &g_array_index(runs, struct found, i), NULL);
+    g_thread_pool_free(pool, false, true);
+    group_by_host(fleet, runs);
+
+    pool = on_all_cores(read_newest, GINT_TO_POINTER(with_details));
+    for (unsigned i = 0; i < fleet->hosts->len; i++)
+        g_thread_pool_push(pool, fleet->hosts->pdata[i], NULL);
+    g_thread_pool_free(pool, false, true);
+    list_damage(fleet, runs);
+    return true;
+}

@@ -1,0 +1,202 @@
+#include "nightly/grant.h"
+
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/lifetime.h"
+#include "base/list.h"
+#include "host/devices.h"
+
+#define MAX_HOOK_OUTPUT 65536
+#define GRANT_WORD "GRANT "
+
+/* A broken link is there too: a hook that cannot run must not count as no hook. */
+static bool is_there(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 || errno != ENOENT;
+}
+
+static bool keep_output(const char *data, size_t size, void *output)
+{
+    return append_to_string(data, size, output) && ((GString *)output)->len <= MAX_HOOK_OUTPUT;
+}
+
+/* The last line that is not a grant, after a colon, or "". */
+static char *last_words(const GString *output)
+{
+    g_auto(GStrv) lines = g_strsplit(output->str, "\n", -1);
+    const char *last = NULL;
+
+    for (GStrv line = lines; *line; line++)
+        if (*g_strstrip(*line) && !g_str_has_prefix(*line, GRANT_WORD))
+            last = *line;
+    return last ? g_strdup_printf(": %.300s", last) : g_strdup("");
+}
+
+/* words: the hook, and what comes before the cards. */
+static bool call_hook(const char *const words[], GStrv cards, struct deadline deadline,
+                      GString *output, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_addv(builder, (const char **)words);
+    g_strv_builder_addv(builder, (const char **)cards);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    const struct ending ending = process_run(argv, deadline, keep_output, output);
+    g_autofree char *said = last_words(output);
+    switch (ending.kind) {
+    case ENDED_EXIT:
+        return ending.value == 0 || fail(error, EXIT_UNJUDGED, "%s ended with exit code %d%s",
+                                         argv[0], ending.value, said);
+    case ENDED_SIGNAL:
+        return fail(error, EXIT_UNJUDGED, "%s was killed: %s", argv[0], g_strsignal(ending.value));
+    case ENDED_UNSTARTED:
+        return fail(error, EXIT_UNJUDGED, "cannot run %s: %s", argv[0], g_strerror(ending.value));
+    case ENDED_TIMED_OUT:
+        return fail(error, EXIT_UNJUDGED, "%s did not end in time%s", argv[0], said);
+    default:
+        return fail(error, EXIT_UNJUDGED, "%s was stopped: %s", argv[0],
+                    output->len > MAX_HOOK_OUTPUT ? "it printed more than 64 KiB" : "interrupted");
+    }
+}
+
+static bool owe(const struct grantor *grantor, GStrv cards, GError **error)
+{
+    g_autofree char *text = g_strjoinv("\n", cards);
+
+    if (!cards[0])
+        return unlink(grantor->record) == 0 ||
+               fail_errno(error, "cannot remove %s", grantor->record);
+    return g_file_set_contents_full(grantor->record, text, -1,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    0644, error);
+}
+
+static bool is_granted(const GString *output, const char *card)
+{
+    g_auto(GStrv) lines = g_strsplit(output->str, "\n", -1);
+    bool granted = false;
+
+    for (GStrv line = lines; *line; line++) {
+        g_autofree char *name = g_str_has_prefix(*line, GRANT_WORD)
+                                    ? device_resolve(*line + strlen(GRANT_WORD), NULL)
+                                    : NULL;
+
+        granted |= g_strcmp0(name, card) == 0;
+    }
+    return granted;
+}
+
+static GStrv reserve(const struct grantor *grantor, const char *hook, GStrv offered, Result *result,
+                     GError **error)
+{
+    g_autofree char *release = g_build_filename(grantor->settings, "release", NULL);
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    if (access(release, X_OK) != 0) {
+        (void)fail_errno(error, "nothing is reserved that could not be released: cannot run %s",
+                         release);
+        return NULL;
+    }
+    /* Until the hook has answered, any of them may be reserved. */
+    if (!owe(grantor, offered, error) ||
+        !call_hook((const char *[]){hook, NULL}, offered, lifetime_deadline(grantor->hook_limit_ms),
+                   output, error))
+        return NULL;
+
+    g_autofree char *said = last_words(output);
+    g_autofree char *refusal = g_strconcat("the reserve hook did not grant it", said, NULL);
+    for (GStrv card = offered; *card; card++) {
+        if (is_granted(output, *card))
+            g_strv_builder_add(builder, *card);
+        else
+            result_add_for_card(result, FINDING_INCOMPLETE, NO_SIDE, *card, refusal);
+    }
+    g_auto(GStrv) granted = g_strv_builder_end(builder);
+    return owe(grantor, granted, error) ? g_steal_pointer(&granted) : NULL;
+}
+
+/* A card that is listed and is not there is a failure, and the others are still checked. */
+static GStrv resolve(const char *const listed[], bool keep_all, Result *result)
+{
+    const bool all = g_strv_contains(listed, "all");
+    g_autoptr(GPtrArray) gpus = host_gpus();
+    GPtrArray *cards = all && !keep_all ? host_gpus() : g_ptr_array_new();
+
+    for (const char *const *text = listed; *text; text++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *name =
+            g_str_equal(*text, "all") ? g_strdup(*text) : device_resolve(*text, &error);
+
+        if (!name)
+            result_add(result, FINDING_FAILED, NO_SIDE, NO_GPU, "on the allow-list: %s",
+                       error->message);
+        else if (!addresses_contain(cards, name) && (keep_all || !g_str_equal(name, "all")))
+            g_ptr_array_add(cards, g_steal_pointer(&name));
+    }
+    for (unsigned i = 0; !all && i < gpus->len; i++)
+        if (!addresses_contain(cards, gpus->pdata[i]))
+            result_add_for_card(result, FINDING_NOTE, NO_SIDE, gpus->pdata[i],
+                                "it is not on the allow-list");
+    g_ptr_array_add(cards, NULL);
+    return (GStrv)g_ptr_array_free(cards, false);
+}
+
+static GStrv choose(const struct grantor *grantor, Result *result, GError **error)
+{
+    g_autofree char *list = g_build_filename(grantor->settings, "allow", NULL);
+    g_autofree char *hook = g_build_filename(grantor->settings, "reserve", NULL);
+    const bool hooked = is_there(hook);
+    g_auto(GStrv) listed =
+        is_there(list) ? list_read(list, error) : g_strsplit(hooked ? "all" : "", " ", -1);
+
+    if (!listed)
+        return NULL;
+    if (!listed[0]) {
+        (void)fail(error, EXIT_INCOMPLETE,
+                   "no card may be taken: list some in %s, or have hooks grant them", list);
+        return NULL;
+    }
+    g_auto(GStrv) offered = resolve((const char *const *)listed, !hooked, result);
+    if (!offered[0]) {
+        (void)fail(error, EXIT_UNJUDGED, "this machine has none of the cards that may be taken");
+        return NULL;
+    }
+    return hooked ? reserve(grantor, hook, offered, result, error) : g_steal_pointer(&offered);
+}
+
+GStrv grant_cards(const struct grantor *grantor, Result *result)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) cards = choose(grantor, result, &error);
+
+    if (!cards)
+        result_add_error(result, NO_SIDE, error);
+    return cards && cards[0] ? g_steal_pointer(&cards) : NULL;
+}
+
+bool grant_is_outstanding(const struct grantor *grantor)
+{
+    return is_there(grantor->record);
+}
+
+void grant_release(const struct grantor *grantor, const char *verdict, Result *result)
+{
+    g_autofree char *hook = g_build_filename(grantor->settings, "release", NULL);
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    if (!grant_is_outstanding(grantor))
+        return;
+    g_auto(GStrv) cards = list_read(grantor->record, &error);
+    /* No signal cuts this short: a card that stays reserved is lost to the cloud. */
+    if (!cards ||
+        !call_hook((const char *[]){hook, verdict, NULL}, cards,
+                   deadline_in(grantor->hook_limit_ms, -1), output, &error) ||
+        !owe(grantor, (char *[]){NULL}, &error))
+        result_add(result, FINDING_ERROR, NO_SIDE, NO_GPU, "cards are still reserved: %s",
+                   error->message);
+}
