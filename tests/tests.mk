@@ -42,7 +42,7 @@ $(BUILD)/tests/appliance-root: $(call objects,test,tests/helpers/appliance-root.
 $(BUILD)/tests/exit-at-once: tests/helpers/exit-at-once.c
 	mkdir -p $(@D) && $(CC) -O2 -static -s -o $@ $<
 
-sources = $(shell find agent images kernels tests tools -name '$(1)')
+sources = $(shell find agent deploy images kernels tests tools -name '$(1)')
 C_FILES = $(call sources,*.[ch]) $(call sources,*.cu)
 SCRIPTS = .ci/run $(call sources,*.sh) $(call sources,*.bash) $(call sources,*.bats)
 
@@ -73,3 +73,5 @@ tidy_flags = $(if $(filter $(REAL),$(1)),$(CUDA_FLAGS),$(SIM_FLAGS) $(HOST_FLAGS
 tidy/%: FORCE
 	@report=$$(clang-tidy --quiet $* -- $(BASE_FLAGS) $(call tidy_flags,$*) 2>&1) || \
 		{ echo "$$report"; exit 1; }
+
+include tests/deploy/deploy.mk
