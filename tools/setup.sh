@@ -11,7 +11,7 @@ cd "$(dirname "$0")/.."
 
 packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 libvirt-dev libvirt-daemon
     libvirt-daemon-driver-qemu libglib2.0-dev libxml2-dev libjson-c-dev libarchive-dev libkmod-dev
-    libxxhash-dev zlib1g-dev"
+    libxxhash-dev libpcre2-dev zlib1g-dev"
 want_nvcc=false
 want_release=false
 want_promtool=false

@@ -130,7 +130,7 @@ CASES
     verdict 1
     has 'it is empty'
     with_probe 'exec yes flooding-flooding-flooding-flooding'
-    run bash -o pipefail -c 'bin/cuda-ab run --simulate local | tail -n 5'
+    run bash -o pipefail -c 'bin/cuda-ab run --simulate local | tail -n 12'
     verdict 1
     has 'printed more than 4 MiB'
     with_probe 'exec sleep 600'

@@ -1,3 +1,4 @@
+#include "causes/diagnose.h"
 #include "commands/commands.h"
 #include "compare/judge.h"
 #include "report/destination.h"
@@ -33,5 +34,6 @@ int command_diff(char **argv)
     for (unsigned i = 0; i < result->side_count; i++)
         report_replay(destination.report, &result->sides[i]);
     judge(result);
+    diagnose(result);
     return destination_finish(&destination, result);
 }

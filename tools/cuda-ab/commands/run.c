@@ -1,6 +1,9 @@
 #include "commands/run.h"
 
+#include "base/files.h"
 #include "base/lifetime.h"
+#include "causes/diagnose.h"
+#include "causes/host_log.h"
 #include "commands/commands.h"
 #include "compare/judge.h"
 #include "passthrough/casting.h"
@@ -79,6 +82,7 @@ bool run_perform(const RunOptions *options, Result *result, GError **error)
 {
     struct side sides[MAX_SIDES] = {0};
     g_autoptr(Selection) selection = NULL;
+    g_auto(Fd) host_log = host_log_open();
 
     if ((options->out && !store_check(options->out, error)) ||
         !casting_select(&options->request, options->sides, result, &selection, error) ||
@@ -92,6 +96,8 @@ bool run_perform(const RunOptions *options, Result *result, GError **error)
                  deadline);
     casting_review(&options->request, selection, sides, result);
     judge(result);
+    host_log_attach(host_log, result);
+    diagnose(result);
     return true;
 }
 

@@ -1,9 +1,11 @@
 #include "lines/text.h"
 
 #include <json-c/json.h>
+#include <stdint.h>
 
 #define ESC 0x1b
 #define BELL 0x07
+#define OVERLAP 512 /* of the pieces of a long line, so that no message is only seen in halves */
 #define NO_BREAK_SPACE 0xa0 /* in Latin-1 and UTF-16, and its last byte in UTF-8 */
 
 struct splitter splitter_new(line_fn receive, void *context)
@@ -35,6 +37,42 @@ static void skip_escaped(struct splitter *splitter, unsigned char byte)
     }
 }
 
+static void append_text(struct splitter *splitter, const char *text, size_t size)
+{
+    GString *line = splitter->line;
+
+    splitter->state = SPLIT_TEXT;
+    while (splitter->breaks_long_lines && line->len + size > TEXT_MAX_LINE) {
+        const size_t part = TEXT_MAX_LINE - line->len;
+        char overlap[OVERLAP];
+
+        g_string_append_len(line, text, (gssize)part);
+        memcpy(overlap, line->str + line->len - OVERLAP, OVERLAP);
+        end_line(splitter);
+        g_string_append_len(line, overlap, OVERLAP);
+        text += part;
+        size -= part;
+    }
+    g_string_append_len(line, text, (gssize)MIN(size, TEXT_MAX_LINE - line->len));
+}
+
+/* Eight bytes at a time, since a journal may have a billion. */
+static size_t printable_span(const char *data, size_t size)
+{
+    const uint64_t ones = 0x0101010101010101;
+    size_t span = 0;
+
+    for (uint64_t word = 0; span + sizeof word <= size; span += sizeof word) {
+        memcpy(&word, data + span, sizeof word);
+        /* Below ' ' borrows into a byte's top bit, and above '~' carries into it, or has it set. */
+        if (((word - ones * ' ') | (word + ones) | word) & ones * 0x80)
+            break;
+    }
+    while (span < size && g_ascii_isprint(data[span]))
+        span++;
+    return span;
+}
+
 static void feed_byte(struct splitter *splitter, unsigned char byte)
 {
     if (byte == '\n') {
@@ -50,19 +88,23 @@ static void feed_byte(struct splitter *splitter, unsigned char byte)
         splitter->state = SPLIT_ESCAPE;
     } else if (splitter->state >= SPLIT_ESCAPE) {
         skip_escaped(splitter, byte);
-    } else if (g_ascii_isprint(byte) || byte == '\t' || byte == NO_BREAK_SPACE) {
-        splitter->state = SPLIT_TEXT;
-        if (splitter->line->len < TEXT_MAX_LINE)
-            g_string_append_c(splitter->line, g_ascii_isprint(byte) ? (char)byte : ' ');
+    } else if (byte == '\t' || byte == NO_BREAK_SPACE) {
+        append_text(splitter, " ", 1);
     }
 }
 
 void splitter_feed(struct splitter *splitter, const char *data, size_t size)
 {
-    /* NULs are a serial line's noise. Without them, UTF-16 is ASCII too. */
-    for (size_t i = 0; i < size; i++)
-        if (data[i] != '\0')
+    for (size_t i = 0; i < size;) {
+        const size_t span = splitter->state < SPLIT_ESCAPE ? printable_span(data + i, size - i) : 0;
+
+        if (span > 0)
+            append_text(splitter, data + i, span);
+        /* NULs are a serial line's noise. Without them, UTF-16 is ASCII too. */
+        else if (data[i] != '\0')
             feed_byte(splitter, (unsigned char)data[i]);
+        i += MAX(span, 1);
+    }
 }
 
 void splitter_finish(struct splitter *splitter)

@@ -15,6 +15,7 @@ struct splitter {
     line_fn receive;
     void *context;
     GString *line;
+    bool breaks_long_lines; /* and hands over each piece, where it would have cut them */
     enum {
         SPLIT_TEXT,
         SPLIT_AFTER_CR,

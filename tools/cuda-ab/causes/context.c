@@ -1,0 +1,108 @@
+/* Lines that belong to no one cause: symptoms, what changes their meaning, and which device is
+ * which. */
+#include "causes/table.h"
+
+#define SYMPTOM(causes, ...)                                                                       \
+    {                                                                                              \
+        ROLE_SYMPTOM, .fits = causes, .pattern = __VA_ARGS__                                       \
+    }
+#define EVENT(events, ...)                                                                         \
+    {                                                                                              \
+        ROLE_EVENT, .sets = events, .pattern = __VA_ARGS__                                         \
+    }
+
+#define SLOT "[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]"
+#define DEAD "reset-failed stuck-in-d3 gpu-fell-off-bus"
+#define NOT_ON_A_VFIO_HOST .until = GPU_WORKS, .unless = VFIO_OWNS
+
+// clang-format off
+const struct sign context_signs[] = {
+    /* Where several symptoms are left unexplained, the one that is listed first speaks. */
+    SYMPTOM("no-interrupt-remapping rmrr-blocks-device",
+            "`Failed to set iommu for container`: Operation not permitted"),
+    SYMPTOM("host-driver-holds-gpu iommu-off",
+            "`/dev/vfio/`(?<group>\\d+)\\W+No such file|`Cannot bind` \\S+ to vfio"),
+    SYMPTOM("host-driver-holds-gpu gpu-in-use-by-other-vm", "`error getting device from group`"),
+    SYMPTOM(DEAD, "`Unknown PCI header type` \\W?127|`Unknown header type 7f`|`config space is all ones`"),
+    SYMPTOM(DEAD, "NVIDIA.*`(rev ff)`|`pci_irq_handler: Assertion`|`invalid PCI interrupt pin` 255"),
+    SYMPTOM(DEAD, "`change power state` from \\w+ to \\w+,? \\(?(?:device|config space) inaccessible",
+            SCOPE_KNOWN_GPU, .until = CUDA_WORKS),
+    SYMPTOM("framebuffer-holds-bar nouveau-holds-gpu", "NVRM: `request_mem_region failed`",
+            .until = GPU_WORKS),
+    SYMPTOM("nouveau-holds-gpu vfio-holds-gpu", "`probe routine was not called`",
+            .until = GPU_BOUND | GPU_WORKS, .unless = VFIO_OWNS),
+    SYMPTOM("module-signature-rejected gpu-hidden", "`could not insert` .?nvidia\\W+Operation not permitted",
+            .until = DRIVER_LOADED),
+    SYMPTOM("gsp-firmware-missing needs-open-kernel-module mmio-window-too-small reset-failed",
+            "`RmInitAdapter failed`|`rm_init_adapter failed`", .until = CUDA_WORKS),
+    SYMPTOM("mmio-window-too-small driver-too-old gpu-fell-off-bus",
+            "`NVIDIA probe routine failed`|`None of the NVIDIA` .*were initialized",
+            .until = GPU_BOUND | GPU_WORKS),
+    SYMPTOM("gpu-fell-off-bus gsp-timeout", "`Unable to determine the device handle`"),
+    SYMPTOM("nouveau-holds-gpu gpu-not-in-guest mmio-window-too-small",
+            "`could not insert` .?nvidia(?:.current)?\\W+No such device|`Failed to insert` .*nvidia\\W+No such device",
+            .until = DRIVER_LOADED | GPU_WORKS, .unless = VFIO_OWNS),
+    SYMPTOM("no-driver nouveau-holds-gpu gpu-not-in-guest",
+            "`communicate with the NVIDIA driver`|NVML.*`Driver Not Loaded`|`DRIVER_NOT_LOADED`",
+            NOT_ON_A_VFIO_HOST),
+    SYMPTOM("gpu-hidden gpu-fell-off-bus", "`initialize NVML: Unknown Error`", .until = GPU_WORKS),
+    SYMPTOM("gpu-busy vgpu-unlicensed ecc-uncorrectable",
+            "`busy or unavailable`|`ErrorDevicesUnavailable`|`CUDA_ERROR_DEVICE_UNAVAILABLE`",
+            .until = CUDA_WORKS),
+    SYMPTOM("uvm-missing gpu-fault",
+            "(?:`cuInit`|`cudaGetDeviceCount`|`CUDA_INIT`).{0,30}(?:unknown|\\b999\\b)|`CUDA unknown error`",
+            .until = CUDA_WORKS),
+    SYMPTOM("vgpu-unlicensed driver-too-old",
+            "`CUDA error`\\W+operation not supported|`ErrorNotSupported`|`CUDA_ERROR_NOT_SUPPORTED`",
+            .until = CUDA_WORKS),
+    SYMPTOM("gpu-not-in-guest gpu-hidden nouveau-holds-gpu gsp-firmware-missing needs-open-kernel-module",
+            "`No devices were found`|`no CUDA-capable device is detected`|`CUDA_ERROR_NO_DEVICE`|"
+            "`cudaErrorNoDevice`|`No CUDA GPUs are available`|`MISSING pci=`", NOT_ON_A_VFIO_HOST),
+    SYMPTOM("gpu-busy ecc-uncorrectable", "`MALLOC bytes=`\\d+ rc=2\\b"),
+    SYMPTOM("gsp-timeout no-interrupts gpu-fell-off-bus", "`CHECK `\\w+ fail hung"),
+    SYMPTOM("link-degraded wrong-numa-node small-pages", "`DIFF PINNED.`\\w+_gbps|`DIFF PAGEABLE.`\\w+_gbps"),
+    SYMPTOM("gpu-throttled gpu-busy", "(?:`DIFF COMPUTE.`|`DIFF BURN.`|`DIFF VRAM.`)\\w*g(?:fl)?[ob]ps"),
+    SYMPTOM("wrong-numa-node kvm-unavailable gpu-busy", "`DIFF LATENCY.`"),
+    SYMPTOM("", "`failed to setup container for group`|`vfio: DMA mapping failed`"),
+    SYMPTOM("", "`-device `.?(?:.driver.:.)?vfio-pci.*: vfio [0-9a-f:.-]+: (?!.*warning)"),
+    SYMPTOM("", "`failed call to cuInit`|`CUDA driver initialization failed`|`CUDA_INIT rc=`",
+            .until = CUDA_WORKS),
+    SYMPTOM("", "`Failed to initialize NVML`", NOT_ON_A_VFIO_HOST),
+    SYMPTOM("", "`error: Failed to start domain`|`Result = FAIL`|`STATUS FAIL`$"),
+
+    {ROLE_XID, .pattern = "\\b`Xid (`[^)]*\\): (?<n>\\d+)"},
+    {ROLE_XID, .pattern = "`XID count=`\\d+ codes=(?<n>\\d+)"},
+    {ROLE_XID, .pattern = "`XID count=`\\d+ codes=[\\d,]*,(?<n>\\d+)"},
+    {ROLE_XID, .pattern = "`XidCriticalError`: Xid=(?<n>\\d+)"},
+    {ROLE_XID, .pattern = "`DCGM_FI_DEV_XID_ERRORS`\\{.*\\} (?<n>[1-9]\\d*)"},
+
+    EVENT(DRIVER_LOADED, "`NVRM: loading NVIDIA`"),
+    EVENT(GPU_BOUND, "`Initialized nvidia-drm`"),
+    EVENT(SMI_WORKS, "`NVIDIA-SMI `\\d|GPU \\d+: .*`(UUID: GPU-`"),
+    EVENT(CUDA_WORKS, "`Result = PASS`|`Test PASSED`|`STATUS OK`$"),
+    EVENT(UVM_LOADED, "`Loaded the UVM driver`|`Inserted module` .?nvidia.uvm"),
+    EVENT(LICENSED, "`License acquired successfully`|`License renewed successfully`|"
+                    "Licen[sc]e (?:Status|state) *: `Licensed`"),
+    EVENT(FABRIC_UP, "`Successfully configured all the available`"),
+    EVENT(NO_SWITCH, "`NV_WARN_NOTHING_TO_DO`"),
+    EVENT(VFIO_OWNS, "`is already bound to` (?:vfio|pci-stub|pciback|\\w+_vfio)|`vfio_pci: add [10de`|"
+                     "`pci.ids=`\\S*10de|`Kernel driver in use`: vfio|`vfio-pci `\\S+: (?:vgaarb|enabling)"),
+    EVENT(BAR_ASSIGNED, "(?<!VF )BAR (?<n>[0-5])\\b.*`: assigned`"),
+    EVENT(RESET_BEGUN, "vfio.*`: resetting`|`ms after `(?:FLR|bus reset)|`shutting down, reason=`|"
+                       "`virsh `(?:shutdown|destroy|reboot|reset)|`Machine qemu`\\S* terminated"),
+    EVENT(RESET_ENDED, "(?<!not )`ready `\\d+ms after"),
+    EVENT(OTHER_MODULE, "`could not insert` (?!.*nvidia).*key|`Failed to insert` (?!.*nvidia).*key"),
+    EVENT(VOLATILE_COUNTS, "^ *`Volatile` *$"),
+    EVENT(0, "^ *`Aggregate` *$", .clears = VOLATILE_COUNTS),
+
+    {ROLE_GPU, .pattern = "`[10de:`\\w{4}\\] type 00|\\] type 00 `class 0x0302`"},
+    {ROLE_GPU, .pattern = SLOT " .*: `NVIDIA Corporation`"},
+    {ROLE_GPU, .pattern = "\\b(?:`nvidia `|`nouveau `|`vfio-pci `|`vfio `)[0-9a-f]{4}:" SLOT},
+    {ROLE_GPU, .pattern = "`NVRM: `.*(?:GPU|PCI)[ :]+[0-9a-f]{4}:|`PCI address=`|`vfio-pci,host=`"},
+    {ROLE_GPU, .pattern = "`CARD host=`|`GPU uuid=`|`MISSING pci=`|^(?:`FAILED `|`INCOMPLETE `|`DIFF `)"},
+    {ROLE_FOREIGN, .pattern = "\\[(?!10de)\\w{4}:\\w{4}\\] `type 0`\\d class"},
+    {ROLE_FOREIGN, .pattern = "^(?:\\w{4}:)?" SLOT " .*(?:`controller`|`bridge`|`device`).*?: (?!NVIDIA)"},
+    {ROLE_FOREIGN, .pattern = "(?:^|[]:] +)(?!pci |vfio|nvidia|nouveau|GPU |device )[a-z][\\w-]*` 0000:`" SLOT "[: ]"},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,236 @@
+#include "causes/diagnose.h"
+
+#include "base/files.h"
+#include "causes/conclude.h"
+#include "causes/host_log.h"
+#include "store/format.h"
+#include "store/load.h"
+
+/* Twice what any part of a run is allowed. */
+#define MAX_FILE_BYTES ((size_t)128 << 20)
+
+static const char *card_of(const struct gpu *gpu)
+{
+    const char *card = gpu_value(gpu, "CARD", "host");
+
+    return card ? card : gpu_value(gpu, "GPU", "pci");
+}
+
+static const char *card_of_finding(const Result *result, const struct finding *finding)
+{
+    const Output *output = result->sides[finding->side == 'B'].output;
+
+    if (finding->card || !output || (unsigned)finding->gpu >= output->gpus->len)
+        return finding->card;
+    return card_of(output->gpus->pdata[finding->gpu]);
+}
+
+/* Most findings only quote a line, which is better read where it stands. */
+static bool is_a_quote(const Result *result, const struct finding *finding)
+{
+    const GString *raw = finding->side ? result->sides[finding->side == 'B'].raw : NULL;
+    const char *remark = g_strrstr(finding->text, " (");
+    const size_t length = remark ? (size_t)(remark - finding->text) : strlen(finding->text);
+
+    return raw && !finding->field && memmem(raw->str, raw->len, finding->text, length);
+}
+
+static void read_findings(Evidence *evidence, const Result *result)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < result->findings->len; i++) {
+        const struct finding *finding = result->findings->pdata[i];
+        const char *card = card_of_finding(result, finding);
+
+        if (finding->kind == FINDING_NOTE || is_a_quote(result, finding))
+            continue;
+        g_string_append_printf(text, "%s ", finding_words[finding->kind]);
+        if (finding->field)
+            g_string_append_printf(text, "%s a=%s b=%s ", finding->field, finding->a, finding->b);
+        g_string_append_printf(text, "%s%s%s\n", card ? card : "", card ? " " : "", finding->text);
+    }
+    evidence_read_text(evidence, &(struct origin){.name = "findings"}, text->str, text->len);
+}
+
+/* A guest has addresses of its own, and a remedy needs the host's. */
+static GHashTable *aliases_of(const Output *output)
+{
+    GHashTable *aliases = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (unsigned i = 0; output && i < output->gpus->len; i++) {
+        const struct gpu *gpu = output->gpus->pdata[i];
+        const char *address = gpu_value(gpu, "PCI", "address");
+        const char *card = gpu_value(gpu, "CARD", "host");
+
+        address = address ? address : gpu_value(gpu, "GPU", "pci");
+        if (address && card)
+            g_hash_table_insert(aliases, (char *)address, (char *)card);
+    }
+    return aliases;
+}
+
+/* With a guest for each card, a file's name begins with its card's: "0000-41-00.0.console.log". */
+static char *card_of_log(const struct side_result *side, const char *name)
+{
+    if (g_regex_match_simple("^\\w{4}-\\w\\w-\\w\\w\\.\\d\\.", name, 0, 0))
+        return g_strdelimit(g_strndup(name, strlen("0000-41-00.0")), "-", ':');
+    if (side->output && side->output->gpus->len == 1)
+        return g_strdup(gpu_value(side->output->gpus->pdata[0], "CARD", "host"));
+    return NULL;
+}
+
+static void read_logs(Evidence *evidence, const struct side_result *side, bool of_host)
+{
+    g_autoptr(GHashTable) aliases = aliases_of(side->output);
+
+    for (unsigned i = 0; i < side->attachments->len; i++) {
+        const struct attachment *log = side->attachments->pdata[i];
+        g_autofree char *name =
+            g_strdup_printf(RUN_ATTACHMENT_FILE, g_ascii_tolower(side->letter), log->name);
+        g_autofree char *card = of_host ? NULL : card_of_log(side, log->name);
+        const struct origin origin = {name, of_host ? NULL : aliases, card, .shared = of_host};
+
+        if (g_str_has_suffix(log->name, ".log") && g_str_equal(log->name, HOST_LOG) == of_host)
+            evidence_read_text(evidence, &origin, g_bytes_get_data(log->data, NULL),
+                               g_bytes_get_size(log->data));
+    }
+}
+
+static bool is_at_fault(const Result *result, const struct side_result *side)
+{
+    for (unsigned i = 0; i < result->findings->len; i++) {
+        const struct finding *finding = result->findings->pdata[i];
+
+        if (finding->side == side->letter && finding->kind != FINDING_NOTE)
+            return true;
+    }
+    /* Where the sides only differ, A is the measure. */
+    return side == &result->sides[result->side_count - 1];
+}
+
+static void read_result(Evidence *evidence, const Result *result)
+{
+    for (unsigned i = 0; i < result->side_count; i++) {
+        const struct side_result *side = &result->sides[i];
+        g_autofree char *name = g_strdup_printf(RUN_LINES_FILE, g_ascii_tolower(side->letter));
+
+        if (!is_at_fault(result, side))
+            continue;
+        read_logs(evidence, side, false);
+        evidence_read_text(evidence, &(struct origin){.name = name}, side->raw->str,
+                           side->raw->len);
+    }
+    read_findings(evidence, result);
+    /* Last, when it is known which of the host's cards the run was about. */
+    if (result->side_count > 0)
+        read_logs(evidence, &result->sides[result->side_count - 1], true);
+}
+
+static bool append_within_limit(const char *data, size_t size, void *string)
+{
+    return append_to_string(data, size, string) && ((GString *)string)->len <= MAX_FILE_BYTES;
+}
+
+static bool load_side(struct side_result *side, const char *folder, GError **error)
+{
+    const char letter = g_ascii_tolower(side->letter);
+    g_autofree char *pattern = g_strdup_printf(RUN_ATTACHMENT_FILE, letter, "*log");
+    g_autofree char *lines = g_strdup_printf("%s/" RUN_LINES_FILE, folder, letter);
+    g_autoptr(GPtrArray) logs = find_paths(folder, pattern);
+
+    if (!unpack(lines, 0, TO_THE_END, append_within_limit, side->raw, error))
+        return false;
+    side->output = output_parse(side->raw->str, side->raw->len, NULL);
+    for (unsigned i = 0; i < logs->len; i++) {
+        GString *text = g_string_new(NULL);
+        const bool read = unpack(logs->pdata[i], 0, TO_THE_END, append_within_limit, text, error);
+
+        side_result_attach(side, basename(logs->pdata[i]) + strlen("a."),
+                           g_string_free_to_bytes(text));
+        if (!read)
+            return false;
+    }
+    return true;
+}
+
+static char *text_of(const Json *object, const char *key)
+{
+    const char *text = json_text(object, key);
+
+    return g_strdup(text ? text : "");
+}
+
+static void load_finding(Result *result, const Json *saved)
+{
+    const Json *gpu = json_member(saved, "gpu", json_type_int);
+    g_autofree char *side = text_of(saved, "side");
+    g_autofree char *text = text_of(saved, "text");
+    int kind = FINDING_FAILED;
+
+    while (kind < FINDING_NOTE && g_strcmp0(json_text(saved, "kind"), finding_words[kind]) != 0)
+        kind++;
+    struct finding *finding = result_add(result, (enum finding_kind)kind, *side,
+                                         gpu ? json_object_get_int(gpu) : NO_GPU, "%s", text);
+    finding->card = g_strdup(json_text(saved, "card"));
+    finding->field = g_strdup(json_text(saved, "field"));
+    finding->a = text_of(saved, "a");
+    finding->b = text_of(saved, "b");
+}
+
+bool is_saved_run(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_equal(basename(path), RUN_FILE);
+}
+
+bool diagnose_read_saved(Evidence *evidence, const char *path, enum exit_code *verdict,
+                         GError **error)
+{
+    g_autofree char *folder =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *file = g_build_filename(folder, RUN_FILE, NULL);
+    g_autoptr(Json) run = store_load(file, error);
+    g_autoptr(Result) saved = result_new(NULL);
+
+    if (!run) {
+        g_prefix_error(error, "%s is not a saved run: ", folder);
+        return false;
+    }
+    const Json *findings = json_member(run, "findings", json_type_array);
+    for (size_t i = 0; i < json_length(findings); i++)
+        load_finding(saved, json_object_array_get_idx(findings, i));
+    for (size_t i = 0; i < MIN(json_length(json_member(run, "sides", json_type_array)), MAX_SIDES);
+         i++)
+        if (!load_side(result_add_side(saved, folder), folder, error))
+            return false;
+    *verdict = result_exit_code(saved);
+    if (*verdict != EXIT_PASSED)
+        read_result(evidence, saved);
+    return true;
+}
+
+void diagnose_unknown(Result *result)
+{
+    g_autoptr(GHashTable) facts = facts_new();
+
+    if (result->causes->len == 0)
+        conclude_with(result, "unknown", NULL, facts);
+}
+
+void diagnose(Result *result)
+{
+    enum exit_code verdict = result_exit_code(result);
+    const bool failed = verdict == EXIT_FAILED;
+
+    if (verdict == EXIT_PASSED)
+        return;
+    g_autoptr(Evidence) evidence = evidence_new();
+    /* A saved run that did not pass stands for its failure, and has the evidence for it. */
+    for (unsigned i = 0; i < result->side_count; i++)
+        if (g_strcmp0(result->sides[i].description, "saved run") == 0 && result->sides[i].trouble)
+            diagnose_read_saved(evidence, result->sides[i].name, &verdict, NULL);
+    read_result(evidence, result);
+    conclude(evidence, result, CONCLUDE_BY_CARD | (failed ? 0 : CONCLUDE_ONLY_KNOWN));
+    if (failed)
+        diagnose_unknown(result);
+}

@@ -1,0 +1,58 @@
+/* What some logs say, boiled down to one sighting for each sign and device. */
+#pragma once
+
+#include "causes/matcher.h"
+#include "causes/xid.h"
+
+struct sighting {
+    const struct sign *sign;
+    const struct cause_kind *kind; /* NULL for a symptom, and for an Xid that is no cause */
+    const struct xid *xid;
+    enum role role;
+    unsigned source;
+    char device[ADDRESS_SIZE]; /* "" if the log does not say */
+    long number;
+    uint64_t message; /* counts through all the sources */
+    char *quote;      /* its first line, behind the source's name and the line's number */
+    GHashTable *facts;
+    bool excused; /* by an event in its sign's "unless" */
+};
+
+enum identity {
+    IDENTITY_UNKNOWN,
+    IDENTITY_FOREIGN,
+    IDENTITY_GPU,
+};
+
+typedef struct evidence Evidence;
+
+Evidence *evidence_new(void);
+void evidence_free(Evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
+
+/* Where a log of a run comes from. */
+struct origin {
+    const char *name;
+    GHashTable *aliases; /* from a guest's addresses to the host's, or NULL */
+    const char *card;    /* the host's address for a guest's only card, or NULL */
+    bool shared;         /* it tells of other tenants too: only GPUs that are known by now count */
+};
+
+/* Each is one source: what one of them logs takes nothing back in another. */
+void evidence_read_text(Evidence *evidence, const struct origin *origin, const char *data,
+                        size_t size);
+bool evidence_read_file(Evidence *evidence, const char *name, const char *path, GError **error);
+
+/* Whether the files held nothing but white space. */
+bool evidence_is_empty(const Evidence *evidence);
+
+/* struct sighting, in the order of the logs. What was taken back is not among them. */
+GPtrArray *evidence_sightings(const Evidence *evidence);
+
+enum identity evidence_identity(const Evidence *evidence, const char *device);
+
+/* The GPU that the logs speak of if there is just one, else NULL. */
+const char *evidence_only_gpu(const Evidence *evidence);
+
+/* Whether both could be one card: either is not known, or they are functions of one slot. */
+bool devices_agree(const char *a, const char *b);

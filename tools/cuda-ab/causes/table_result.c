@@ -1,0 +1,96 @@
+/* What shows only in the probes' results, and the two answers that are no cause. */
+#include "causes/table.h"
+
+/* In a run's piped output, side A is what B is held against. */
+#define NOT_BASELINE "(?<!^A )"
+
+// clang-format off
+const struct cause_kind result_causes[] = {
+{"wrong-results", STAGE_RESULT,
+ "the GPU computed or returned wrong data, and logged no error",
+ "Take the card out of service. Run `cuda-ab run local --level full` on the host: if that fails too, "
+ "replace the card; if only guests fail, look for IOMMU faults in the host's `dmesg`",
+ "`cuda-ab run local --level full`",
+ SIGNS(LIKELY("`CHECK `\\w+ fail .*(?:are wrong|wrong sums)|`RESULT has a wrong picture`"),
+       LIKELY("(?:`VADD `|`VRAM `|`PINNED `|`PAGEABLE `|`COMPUTE `|`BURN `)(?:\\S+ )*bad=[1-9]"),
+       LIKELY("`BAD_WORDS `|`BAD_SM `|`DMA mapped=`.*=[1-9]|`DMA mapped=`[1-9]"))},
+
+{"peer-copies-lost", STAGE_CARD,
+ "direct copies between " THE_GPU " and {peer|its peer} succeed, but deliver wrong data",
+ "On a host, boot with `iommu=pt`, which gives up the host's protection from its own devices' DMA. In "
+ "a guest, let the cards use NVLink or ATS. Until then, set `NCCL_P2P_DISABLE=1`",
+ "`cuda-ab run local --probes peer`",
+ SIGNS(LIKELY("`PEER to=`(?<peer>[0-9a-f:.]+) direct=yes bad=[1-9]"))},
+
+{"link-degraded", STAGE_RESULT,
+ "the PCIe link of " THE_GPU " has trained down: under load it is narrower or slower than it can be",
+ "Compare LnkSta with LnkCap in `lspci -vvs " ADDRESS "` on the host, under load. Reseat the card and "
+ "its riser, and check the slot's generation and bifurcation in the firmware",
+ "`lspci -vvs " ADDRESS "` on the host says downgraded under load",
+ SIGNS(PROOF("`DIFF LINK.`(?:gen|width) a=(\\d+) b=(?!\\1\\b)\\d"),
+       HINT(NOT_BASELINE "`LINK gen=`(\\d+) width=(\\d+) max_gen=(?!\\1 max_width=\\2\\b)\\d"))},
+
+{"wrong-numa-node", STAGE_RESULT,
+ "copies are slow because the memory is not on the NUMA node of " THE_GPU,
+ "Keep it there: `numactl -N {node|NODE} -m {node|NODE}` for a process, or `<numatune><memory "
+ "mode='strict' nodeset='{node|NODE}'/></numatune>` and a `cpuset` of " SYSFS "/local_cpulist for a guest",
+ "`numastat -p qemu` differs from `cat " SYSFS "/numa_node`",
+ SIGNS(HINT(NOT_BASELINE "`LINK gen=`.* gpu_node=(?<node>\\d+) memory_node=(?!\\k<node>\\b)\\d"))},
+
+{"small-pages", STAGE_RESULT,
+ "copies are slow because the guest's memory is mapped in 4 KiB pages, which the IOMMU is slow to translate",
+ "Back the guest with huge pages: `<memoryBacking><hugepages/></memoryBacking>`",
+ "`grep -i huge /proc/meminfo` on the host shows none in use",
+ NULL},
+
+{"peer-through-root-complex", STAGE_RESULT,
+ "copies between GPUs have lost their direct path, and go through the root complex or host memory",
+ "Give the guest all the linked cards (`--together`), so that they use NVLink. Over PCIe, turn ATS on "
+ "in the firmware and put the cards under one virtual switch with one `x-nv-gpudirect-clique`. Turning "
+ "ACS off also does it, but gives up isolation: a guest can then reach other cards by DMA",
+ "`nvidia-smi topo -m`",
+ SIGNS(LIKELY("`DIFF PEERS.`(?:direct|slowest_gbps|mean_gbps) "),
+       HINT(NOT_BASELINE "`PEER to=`\\S+ direct=no"))},
+
+{"gpu-throttled", STAGE_RESULT,
+ THE_GPU " is slowed down by heat or by its power supply ({reasons|nvidia-smi says which})",
+ "Read `nvidia-smi -q -d TEMPERATURE,POWER,PERFORMANCE`. Check the fans, the air flow and the power "
+ "supplies, and that `nvidia-smi -pl` has not lowered the limit",
+ "`nvidia-smi -q -d PERFORMANCE` under load",
+ SIGNS(LIKELY(NOT_BASELINE "`THROTTLE reasons=`(?<reasons>[a-z,-]*(?:hw-|power-brake)[a-z,-]*)"),
+       HINT(NOT_BASELINE "`THROTTLE reasons=`(?!none|un)(?<reasons>[a-z,-]+)"))},
+
+{"guest-died", STAGE_RESULT,
+ "the guest ended, or never came up, before the probes were done",
+ "Read the end of its console and of QEMU's log in the saved run. `cuda-ab run --simulate` shows "
+ "whether a guest runs here without the card",
+ "`cuda-ab run --simulate`",
+ SIGNS(LIKELY("`the guest ended before`|`time ran out before the guest`"),
+       HINT("`Kernel panic - not syncing`|`Out of memory: Killed process`|`terminating on signal`"))},
+
+{"output-cut-off", STAGE_RESULT,
+ "the probes' output ends before its verdict: they were killed, or it was saved in part",
+ "Run them again, and keep everything up to the last line",
+ "`tail` of the output",
+ SIGNS(LIKELY("`the output stops before its verdict`"))},
+
+{"gpu-differs", STAGE_RESULT,
+ "the two sides do not see the same GPU: it is another model, or one side has only a part of it",
+ "Compare `nvidia-smi -q` on both: the product, MIG mode, the vGPU profile and ECC mode, which takes "
+ "some of the memory. A baseline must come from the same model",
+ "`nvidia-smi -q` on both sides",
+ SIGNS(LIKELY("`DIFF DEVICE.`(?:name|cc|sm|mem) |`DIFF PCI.`(?:id|bars) |`CHECK pci fail it is` "))},
+
+{"ambiguous", STAGE_RESULT,
+ "the evidence fits several causes: {causes|those that it lists}",
+ "Tell them apart, or give `cuda-ab explain` both machines' `dmesg`. {tests|It names a command for each}",
+ NULL, NULL},
+
+{"unknown", STAGE_RESULT,
+ "something failed, but the evidence fits no known cause",
+ "Give `cuda-ab explain` more to read: `journalctl -b` from the host and from the guest, and QEMU's "
+ "log in /var/log/libvirt/qemu. `cuda-ab doctor` checks the host",
+ NULL, NULL},
+{0},
+};
+// clang-format on
