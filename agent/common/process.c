@@ -37,6 +37,8 @@ static struct ending kill_child(pid_t pid, enum wait_result why)
 {
     int status = 0;
 
+    /* With what it started, if it leads a group. */
+    kill(-pid, SIGKILL);
     kill(pid, SIGKILL);
     reap(pid, &status, deadline_in(KILL_GRACE_MS, -1));
     return (struct ending){.kind = why == WAIT_TIMED_OUT ? ENDED_TIMED_OUT : ENDED_CANCELLED};
