@@ -23,7 +23,8 @@
             name: cuda_ab
       rescue:
         - name: Leave it for the report to name
-          ansible.builtin.meta: end_host
+          ansible.builtin.debug:
+            msg: "It has no run from tonight."
 
 - name: Report
   hosts: "{{ cuda_ab_group | default('all') }}"

@@ -160,7 +160,9 @@ int command_nightly(char **argv)
     if (nightly.recover_only) {
         recover(&grantor, result);
         report_print_findings(result);
-        return print_status(result_exit_code(result));
+        /* This follows a run in the journal, where STATUS OK would be taken for that run's. */
+        return result_exit_code(result) == EXIT_PASSED ? print_done(EXIT_PASSED)
+                                                       : print_status(result_exit_code(result));
     }
     check_cards(&nightly.run, &grantor, result);
 
