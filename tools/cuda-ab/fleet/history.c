@@ -95,7 +95,7 @@ static void check_card(struct host *host, const struct night_card *card)
 
     for (unsigned i = 0; i < nights; i++) {
         const Night *night = host->nights->pdata[i];
-        const struct night_card *then = night == newest ? card : night_find_card(night, card->id);
+        const struct night_card *then = night_find_card(night, card->id);
 
         past[i] = then && then->name == card->name && night->place == newest->place ? then : NULL;
     }
@@ -120,8 +120,10 @@ void history_find_slowdowns(struct host *host)
 {
     const Night *newest = host_newest(host);
 
+    /* Of two cards with one UUID, the history is the first one's. */
     for (unsigned i = 0; i < newest->card_count; i++)
-        check_card(host, &newest->cards[i]);
+        if (night_find_card(newest, newest->cards[i].id) == &newest->cards[i])
+            check_card(host, &newest->cards[i]);
 }
 
 unsigned history_find_lost_gpus(struct host *host)

@@ -131,7 +131,7 @@ static GStrv resolve(const char *const listed[], bool keep_all, Result *result)
         g_autofree char *name =
             g_str_equal(*text, "all") ? g_strdup(*text) : device_resolve(*text, &error);
 
-        if (!name)
+        if (error)
             result_add(result, FINDING_FAILED, NO_SIDE, NO_GPU, "on the allow-list: %s",
                        error->message);
         else if (!addresses_contain(cards, name) && (keep_all || !g_str_equal(name, "all")))

@@ -153,9 +153,10 @@ static void add_verdict(struct suite *suite, const Result *result)
     static const enum outcome outcomes[] = {OUTCOME_PASSED, OUTCOME_FAILURE, OUTCOME_ERROR,
                                             OUTCOME_ERROR};
     const enum exit_code code = result_exit_code(result);
-    const struct cause *root = result->causes->len > 0 ? result->causes->pdata[0] : NULL;
-    xmlNode *details = add_case(suite, result->label, "verdict", outcomes[code],
-                                root ? root->text : verdict_words[code]);
+    const char *message = result->causes->len > 0
+                              ? ((const struct cause *)result->causes->pdata[0])->text
+                              : verdict_words[code];
+    xmlNode *details = add_case(suite, result->label, "verdict", outcomes[code], message);
 
     for (unsigned i = 0; i < result->findings->len; i++) {
         const struct finding *finding = result->findings->pdata[i];
