@@ -75,3 +75,4 @@ tidy/%: FORCE
 		{ echo "$$report"; exit 1; }
 
 include tests/deploy/deploy.mk
+include tests/vfio/vfio.mk

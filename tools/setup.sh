@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what is missing on Debian or Ubuntu, and says so first.
 #   --tests   what the tests and the benchmark need, too
+#   --lab     what the VFIO lab needs, too
 #   --lint    the formatter and the linters, too
 #   --nvcc    a CUDA toolkit, even with no NVIDIA card
 #   --release CUDA 12 with an old glibc, and the packaging tools
@@ -9,7 +10,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 libvirt-dev libvirt-daemon
+packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 ovmf libvirt-dev libvirt-daemon
     libvirt-daemon-driver-qemu libglib2.0-dev libxml2-dev libjson-c-dev libarchive-dev libkmod-dev
     libxxhash-dev libpcre2-dev zlib1g-dev"
 want_nvcc=false
@@ -20,6 +21,7 @@ for option; do
     case $option in
     --tests) packages="$packages bats libcmocka-dev jq libvirt-clients libxml2-utils
         libarchive-tools procps tmux hyperfine strace file tini xz-utils" ;;
+    --lab) want_nvcc=true packages="$packages busybox-static iproute2 libvirt-daemon-system" ;;
     --lint) packages="$packages clang-format clang-tidy shellcheck" ;;
     --nvcc) want_nvcc=true ;;
     --release) want_release=true packages="$packages debhelper patchelf systemd" ;;

@@ -302,21 +302,6 @@ char *hypervisor_live_xml(Hypervisor *hypervisor, struct deadline deadline, GErr
                : NULL;
 }
 
-/* A daemon would keep a log for every guest that ever ran, so ours is taken away. */
-char *hypervisor_log(const Hypervisor *hypervisor)
-{
-    const Workspace *workspace = hypervisor->workspace;
-    g_autofree char *path =
-        hypervisor->embedded
-            ? g_strdup_printf("%s/libvirt/log/qemu/%s.log", workspace->path, workspace->name)
-            : g_strdup_printf("/var/log/libvirt/qemu/%s.log", workspace->name);
-    char *log = NULL;
-
-    if (g_file_get_contents(path, &log, NULL, NULL))
-        unlink(path);
-    return log;
-}
-
 static bool call_stop(Hypervisor *hypervisor)
 {
     if (hypervisor->domain) {

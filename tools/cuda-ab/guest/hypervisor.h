@@ -39,8 +39,5 @@ bool hypervisor_plug(Hypervisor *hypervisor, const char *xml, bool attach, struc
                      GError **error);
 char *hypervisor_live_xml(Hypervisor *hypervisor, struct deadline deadline, GError **error);
 
-/* QEMU's log, where it can be read, or NULL. */
-char *hypervisor_log(const Hypervisor *hypervisor);
-
 /* Ends the domain, checks that it is gone, and frees everything. */
 bool hypervisor_close(Hypervisor *hypervisor, GError **error);

@@ -96,6 +96,21 @@ bool machine_start(Machine *machine, xmlDoc *definition, struct deadline deadlin
     return machine->agent >= 0 && hypervisor_resume(machine->hypervisor, deadline, error);
 }
 
+/* The system daemon would keep a log for every guest that ever ran. */
+static char *take_qemu_log(const Machine *machine)
+{
+    const Workspace *workspace = machine->workspace;
+    g_autofree char *path =
+        machine->embedded
+            ? g_strdup_printf("%s/libvirt/log/qemu/%s.log", workspace->path, workspace->name)
+            : g_strdup_printf("/var/log/libvirt/qemu/%s.log", workspace->name);
+    char *log = NULL;
+
+    if (g_file_get_contents(path, &log, NULL, NULL))
+        unlink(path);
+    return log;
+}
+
 bool machine_finish(Machine *machine, int64_t grace_ms, GError **error)
 {
     bool closed = true;
@@ -106,8 +121,8 @@ bool machine_finish(Machine *machine, int64_t grace_ms, GError **error)
         side_result_attach(machine->result, "console.log",
                            console_finish(machine->console, deadline_in(grace_ms, -1)));
     if (machine->hypervisor) {
-        attach_text(machine, "qemu.log", hypervisor_log(machine->hypervisor));
         closed = hypervisor_close(machine->hypervisor, error);
+        attach_text(machine, "qemu.log", take_qemu_log(machine));
     }
     if (machine->workspace)
         workspace_remove(machine->workspace);

@@ -1,0 +1,225 @@
+#!/usr/bin/env bats
+# The real kernel's VFIO and a real libvirt daemon, in the lab's outer guest.
+load lab
+
+setup_file() {
+    virtlogd --daemon 3>&-
+    libvirtd --daemon 3>&-
+    virsh -q -c qemu:///system capabilities >/dev/null
+}
+
+teardown_file() {
+    pkill -x libvirtd
+    pkill -x virtlogd
+}
+
+teardown() {
+    [[ -z ${orchestrator:-} ]] || kill -KILL "$orchestrator" 2>/dev/null || true
+}
+
+# A paused domain holds a device as well as a running one, and costs no boot.
+start_tenant() {
+    virsh -q -c qemu:///system create --paused /dev/stdin <<XML
+<domain type='qemu'><name>$1</name><memory unit='MiB'>32</memory><os><type machine='q35'>hvm</type></os>
+  <devices><controller type='usb' model='none'/><memballoon model='none'/>
+    <hostdev mode='subsystem' type='pci' managed='$2'>
+      <source><address bus='1' slot='0' function='0'/></source></hostdev></devices></domain>
+XML
+}
+
+start_run() {
+    cuda-ab run --gpu $CARD --probes pci "$@" >out.txt 2>&1 3>&- &
+    orchestrator=$!
+}
+
+finish_run() {
+    status=0
+    wait "$orchestrator" || status=$?
+    output=$(<out.txt)
+}
+
+spin_until() {
+    local until=$((SECONDS + 600))
+    until "$@"; do
+        if ((SECONDS > until)) || ! kill -0 "$orchestrator"; then
+            echo "the run never reached: $*" && cat out.txt && return 1
+        fi
+        [[ -z ${nap:-} ]] || sleep "$nap"
+    done
+}
+
+has_run() { [[ -s out.txt ]]; }
+is_recorded() { [[ -e /run/cuda-ab/$CARD.binding ]]; }
+is_unbound() { ! is_on $CARD e1000e; }
+is_on_vfio() { is_on $CARD vfio-pci; }
+has_qemu() { pgrep -f 'guest=cuda-ab-guest' >qemu; }
+is_booting() { grep -qs "state='running'" /run/libvirt/qemu/cuda-ab-guest-*.xml; }
+# Nothing else that it writes is as large as the probe program.
+is_probing() { (($(awk '/^wchar/ { print $2 }' "/proc/$orchestrator/io") > 1000000)); }
+is_leaving_vfio() { ! is_on_vfio; }
+
+reach() {
+    start_run
+    case $1 in
+    recorded | unbound | on_vfio) spin_until "is_$1" ;;
+    side_a) spin_until has_run ;;
+    starting) nap=0.05 spin_until has_qemu ;;
+    booting | probing) nap=0.2 spin_until "is_$1" ;;
+    giving_back)
+        nap=0.2 spin_until is_booting
+        has_qemu && kill -KILL "$(<qemu)"
+        spin_until is_leaving_vfio
+        ;;
+    esac
+}
+
+STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
+
+@test "a device is taken from its driver, seen in the guest, and given back" {
+    run cuda-ab run --gpu 01:00.0 --probes pci --out saved
+    verdict 0
+    has "^A PCI address=$CARD id=8086:10d3 .* interrupts=msi,msix .* driver=e1000e$"
+    has '^B PCI .* id=8086:10d3 .* bars=0:128K,1:128K,3:16K unassigned=0 interrupts=msi,msix '
+    has "^B CARD host=$CARD$"
+    has "^NOTE $CARD it is back on e1000e, and passes pci there"
+    grep -q '"driver":"vfio-pci"' saved/b.qemu.log
+    run cuda-ab diff saved/a.txt saved
+    verdict 0
+    nothing_is_changed
+}
+
+@test "three cycles" {
+    run cuda-ab run --gpu $CARD --probes pci --cycles 3 --out saved
+    verdict 0
+    has 'all 3 cycles passed'
+    [ "$(cat saved/b.*guest.txt | grep -cx 'CHECK pci pass')" = 3 ]
+    nothing_is_changed
+}
+
+@test "hot-plug" {
+    run cuda-ab run --gpu $CARD --probes pci --hotplug --out saved
+    verdict 0
+    has '^B PCI .* bars=0:128K,1:128K,3:16K unassigned=0'
+    run -1 grep hostdev saved/b.domain.xml
+    nothing_is_changed
+}
+
+@test "cards run side by side: one on vfio-pci stays there, and a lost one hides no other" {
+    # The host is made to see a GPU with a companion at 04:00, which the guest then cannot find.
+    echo 0x10de >vendor && mount --bind vendor $DEVICES/0000:04:00.0/vendor
+    echo 0x030000 >class && mount --bind class $DEVICES/0000:04:00.0/class
+    modprobe vfio-pci && move_to $OTHER vfio-pci vfio-pci
+    BEFORE=$(bindings)
+    run cuda-ab run --gpu $OTHER --gpu 04:00.0 --probes pci --out saved
+    umount $DEVICES/0000:04:00.0/{vendor,class}
+    verdict 1
+    has '^FAILED B 0000:04:00.0 CHECK pci fail the device never arrived'
+    has "^NOTE B $OTHER its driver is vfio-pci, so there is no host side"
+    [ "$(grep -cx 'B CHECK pci pass' <<<"$output")" = 1 ]
+    lacks "^FAILED B $OTHER|DEVICE.count"
+    [ "$(grep -c '"driver":"vfio-pci"' saved/b.0000-04-00.0.qemu.log)" = 2 ]
+    nothing_is_changed
+    move_to $OTHER e1000e
+}
+
+@test "--together, with a virtual function, whose parent is then refused" {
+    echo 0 >$DEVICES/0000:03:00.0/sriov_drivers_autoprobe
+    echo 1 >$DEVICES/0000:03:00.0/sriov_numvfs
+    BEFORE=$(bindings)
+    run cuda-ab run --gpu 03:00.0 --probes pci
+    verdict 3
+    has 'held by its 1 virtual functions'
+    run cuda-ab run --gpu $CARD,$OTHER,03:00.1 --together --probes pci --out saved
+    verdict 0
+    [ "$(grep -cx 'CHECK pci pass' saved/b.guest.txt)" = 3 ]
+    nothing_is_changed
+}
+
+@test "a shared group is refused" {
+    run cuda-ab run --gpu 06:01.0 --probes pci
+    verdict 1
+    has '^FAILED 0000:06:01.0 its IOMMU group [0-9]+ is not viable.* 0000:06:02.0, .* e1000 '
+    nothing_is_changed
+}
+
+@test "a network card that is up is refused" {
+    ip link set "$(ls $DEVICES/$CARD/net)" up
+    run cuda-ab run --gpu $CARD --probes pci
+    ip link set "$(ls $DEVICES/$CARD/net)" down
+    verdict 3
+    has 'held by the network interface'
+    nothing_is_changed
+}
+
+@test "a device that another domain holds is refused, and clean leaves that domain alone" {
+    start_tenant cuda-ab-guest-tenant yes
+    local held
+    held=$(bindings)
+    run cuda-ab run --gpu $CARD --probes pci
+    verdict 3
+    has "^INCOMPLETE $CARD it is held by the VM cuda-ab-guest-tenant"
+    cuda-ab clean
+    [ "$(bindings)" = "$held" ]
+    virsh -q -c qemu:///system destroy cuda-ab-guest-tenant
+    nothing_is_changed
+}
+
+@test "of two runs at once the second is refused, and the first gives back after a timeout" {
+    start_run
+    spin_until is_on_vfio
+    kill -STOP $orchestrator
+    run cuda-ab run --gpu $CARD --probes pci
+    verdict 3
+    has "^INCOMPLETE $CARD it is held by another cuda-ab run \(pid $orchestrator\)"
+    cuda-ab clean
+    is_on_vfio
+    kill -TERM $orchestrator && kill -CONT $orchestrator
+    finish_run
+    nothing_is_changed
+
+    start_run --timeout 40
+    nap=0.2 spin_until is_booting
+    has_qemu && kill -STOP "$(<qemu)"
+    finish_run
+    verdict 1
+    has 'time ran out before'
+    nothing_is_changed
+}
+
+@test "after SIGTERM at each stage the binding is what it was" {
+    for stage in "${STAGES[@]}"; do
+        echo "$stage"
+        reach "$stage"
+        kill -TERM $orchestrator
+        finish_run
+        [[ $status == [12] ]]
+        verdict "$status"
+        nothing_is_changed
+    done
+}
+
+@test "after SIGKILL at each stage, clean restores it" {
+    for stage in "${STAGES[@]}"; do
+        echo "$stage"
+        reach "$stage"
+        kill -KILL $orchestrator
+        finish_run
+        run cuda-ab clean
+        verdict 0
+        nothing_is_changed
+    done
+}
+
+@test "so does the next run, but not from under a domain that has taken the card since" {
+    reach on_vfio
+    kill -KILL $orchestrator
+    finish_run
+    start_tenant tenant no
+    run cuda-ab run --simulate --probes pci --timeout 5 local
+    has "^NOTE $CARD .*its binding is pending: the VM tenant "
+    virsh -q -c qemu:///system destroy tenant
+    run cuda-ab run --simulate --probes pci local
+    verdict 0
+    has "^NOTE $CARD an earlier run had not given it back; now it is"
+    nothing_is_changed
+}
