@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "run the probes on one or two sides, and compare them"},
     {"diff", command_diff, "compare two saved outputs or runs"},
+    {"doctor", command_doctor, "can this host pass its GPUs through? Changes nothing"},
     {"explain", command_explain, "name the cause of a failure in logs or a saved run"},
     {"report", command_report, "many saved runs as one fleet report"},
     {"nightly", command_nightly, "an unattended run, on the cards that this host allows"},

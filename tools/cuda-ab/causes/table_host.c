@@ -160,6 +160,33 @@ const struct cause_kind host_causes[] = {
  "`cuda-ab clean`",
  SIGNS(LIKELY("`its binding is still pending`|`has not finished unbinding`|`it is not back on `"))},
 
+{"appliance-incomplete", STAGE_HANDOVER,
+ "the throwaway guest is made from the host's kernel, NVIDIA driver and Fabric Manager, and one is missing",
+ "Install them for the running kernel (the cards may stay on vfio-pci), or build a guest once with "
+ "`cuda-ab image` and run `vm:FILE`. `--probes pci` needs no driver",
+ "`cuda-ab doctor`",
+ SIGNS(PROOF("`the guest would have no `(?:NVIDIA driver|Fabric Manager)"))},
+
+{"acs-override", STAGE_HANDOVER,
+ "the kernel pretends that devices are isolated, so a guest may reach others by DMA",
+ "Remove `pcie_acs_override` from the kernel's command line, unless every guest is trusted with the "
+ "host, and use slots that have groups of their own",
+ "`cat /proc/cmdline`",
+ NULL},
+
+{"cgroups-missing", STAGE_HANDOVER,
+ "libvirt cannot keep a guest to its card's NUMA node, its memory limit or its own devices",
+ "Remove `cgroup_disable=` from the kernel's command line, or delegate the controllers to this container",
+ "`cat /sys/fs/cgroup/cgroup.controllers`",
+ NULL},
+
+{"no-reset-method", STAGE_HANDOVER,
+ THE_GPU " cannot be reset, so a guest gets it as its last user left it",
+ "Run `echo default > " SYSFS "/reset_method`. If it has none, give it a slot with no other device "
+ "behind the same bridge, and the guest all of its functions, so that its bus can be reset",
+ "`cat " SYSFS "/reset_method`",
+ NULL},
+
 {"vfio-holds-gpu", STAGE_MODULE,
  THE_GPU " is on vfio-pci, kept for guests, so this machine's NVIDIA driver cannot have it",
  "That is as it should be on a passthrough host. To use the card here: "

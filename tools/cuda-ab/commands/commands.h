@@ -5,6 +5,7 @@
 
 int command_run(char **argv);
 int command_diff(char **argv);
+int command_doctor(char **argv);
 int command_explain(char **argv);
 int command_report(char **argv);
 int command_nightly(char **argv);
