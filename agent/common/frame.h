@@ -1,5 +1,5 @@
 /*
- * What the orchestrator and the appliance's init say to each other over virtio-serial.
+ * What the orchestrator and cuda-ab-agent say to each other, over virtio-serial or ssh.
  *
  *   guest  HELLO                                once, when it is ready
  *   host   PUT, then DATA until the size is met guest  DONE
@@ -17,7 +17,7 @@
 
 #define FRAME_PORT_NAME "org.cuda-ab.agent"
 #define FRAME_MAX_PAYLOAD 32768
-#define FRAME_PUT_DIRECTORY "/tmp"
+#define FRAME_PUT_DIRECTORY "." /* where the agent was started */
 
 enum frame_type {
     FRAME_MALFORMED, /* never sent: what an impossible header is received as */

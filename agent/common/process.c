@@ -39,6 +39,8 @@ static struct ending kill_child(pid_t pid, enum wait_result why)
 
     /* With what it started, if it leads a group. */
     kill(-pid, SIGKILL);
+    /* With whatever it started, if it leads a group. */
+    kill(-pid, SIGKILL);
     kill(pid, SIGKILL);
     reap(pid, &status, deadline_in(KILL_GRACE_MS, -1));
     return (struct ending){.kind = why == WAIT_TIMED_OUT ? ENDED_TIMED_OUT : ENDED_CANCELLED};

@@ -29,5 +29,5 @@ void nvidia_stop(void);
 const char *fabric_start(void);
 void fabric_stop(void);
 
-/* Answers the host until it hangs up. */
-void serve(int port);
+/* Answers the host until it hangs up. Files go into the current folder. */
+void serve(int input, int output);

@@ -15,31 +15,33 @@
 #define MAX_ARGUMENTS 128
 
 static struct frame frame;
+static int from_host;
+static int to_host;
 
 static struct deadline patience(void)
 {
     return deadline_in(HOST_SILENCE_MS, -1);
 }
 
-static bool say(int port, enum frame_type type, const void *payload, size_t size)
+static bool say(enum frame_type type, const void *payload, size_t size)
 {
-    return frame_send(port, type, payload, size, patience()) == WAIT_OK;
+    return frame_send(to_host, type, payload, size, patience()) == WAIT_OK;
 }
 
-static bool refuse(int port, const char *reason)
+static bool refuse(const char *reason)
 {
-    return say(port, FRAME_REFUSED, reason, strlen(reason));
+    return say(FRAME_REFUSED, reason, strlen(reason));
 }
 
-static bool conclude(int port, const char *failure)
+static bool conclude(const char *failure)
 {
-    return failure ? refuse(port, failure) : say(port, FRAME_DONE, NULL, 0);
+    return failure ? refuse(failure) : say(FRAME_DONE, NULL, 0);
 }
 
-static bool receive_file(int port, char *data, size_t size)
+static bool receive_file(char *data, size_t size)
 {
     for (size_t done = 0; done < size; done += frame.size) {
-        if (frame_receive(port, &frame, patience()) != WAIT_OK || frame.type != FRAME_DATA ||
+        if (frame_receive(from_host, &frame, patience()) != WAIT_OK || frame.type != FRAME_DATA ||
             frame.size > size - done)
             return false;
         memcpy(data + done, frame.payload, frame.size);
@@ -64,7 +66,7 @@ static const char *store(const struct frame_put *put, const char *data)
     return failure;
 }
 
-static bool answer_put(int port)
+static bool answer_put(void)
 {
     struct frame_put put;
 
@@ -72,17 +74,18 @@ static bool answer_put(int port)
     char *data = malloc(put.size + 1);
     const char *failure = "it does not fit in the guest's memory";
     if (data)
-        failure = receive_file(port, data, put.size) ? store(&put, data) : "it was cut short";
+        failure = receive_file(data, put.size) ? store(&put, data) : "it was cut short";
     free(data);
-    return conclude(port, failure);
+    return conclude(failure);
 }
 
-static bool forward(const char *data, size_t size, void *port)
+static bool forward(const char *data, size_t size, void *unused)
 {
-    return say(*(int *)port, FRAME_OUTPUT, data, size);
+    (void)unused;
+    return say(FRAME_OUTPUT, data, size);
 }
 
-static bool answer_run(int port)
+static bool answer_run(void)
 {
     char *argv[MAX_ARGUMENTS + 1] = {0};
     const char *end = frame.payload + frame.size;
@@ -93,27 +96,28 @@ static bool answer_run(int port)
     for (size_t i = 0; i < MAX_ARGUMENTS && next < end; i++, next += strlen(next) + 1)
         argv[i] = next;
     if (!argv[0] || next < end)
-        return refuse(port, "the command has no words, or too many");
+        return refuse("the command has no words, or too many");
     /* The host is silent while a command runs, so anything on the port means that it is gone. */
-    const struct ending ending = process_run(argv, deadline_in(timeout_ms, port), forward, &port);
+    const struct ending ending =
+        process_run(argv, deadline_in(timeout_ms, from_host), forward, NULL);
     if (getpid() == 1 && ending.kind != ENDED_CANCELLED &&
         (ending.kind != ENDED_EXIT || ending.value != 0))
         show_kernel_log();
-    return say(port, FRAME_ENDED, &ending, sizeof ending);
+    return say(FRAME_ENDED, &ending, sizeof ending);
 }
 
-static bool answer(int port)
+static bool answer(void)
 {
     struct frame_driver how;
     uint32_t count = 0;
 
     if (frame.type == FRAME_PUT && frame.size == sizeof(struct frame_put))
-        return answer_put(port);
+        return answer_put();
     if (frame.type == FRAME_RUN)
-        return answer_run(port);
+        return answer_run();
     if (frame.type == FRAME_START_DRIVER && frame.size == sizeof how) {
         memcpy(&how, frame.payload, sizeof how);
-        return conclude(port, nvidia_start(how));
+        return conclude(nvidia_start(how));
     }
     if (frame.type == FRAME_AWAIT_DEVICES && frame.size == sizeof count) {
         memcpy(&count, frame.payload, sizeof count);
@@ -121,15 +125,17 @@ static bool answer(int port)
     } else if (frame.type == FRAME_STOP_DRIVER) {
         nvidia_stop();
     } else {
-        return refuse(port, "the request is malformed");
+        return refuse("the request is malformed");
     }
-    return conclude(port, NULL);
+    return conclude(NULL);
 }
 
-void serve(int port)
+void serve(int input, int output)
 {
-    bool connected = say(port, FRAME_HELLO, NULL, 0);
+    from_host = input;
+    to_host = output;
+    bool connected = say(FRAME_HELLO, NULL, 0);
 
-    while (connected && frame_receive(port, &frame, patience()) == WAIT_OK)
-        connected = answer(port);
+    while (connected && frame_receive(from_host, &frame, patience()) == WAIT_OK)
+        connected = answer();
 }

@@ -30,7 +30,7 @@ static int start_agent(void **state)
     agent = process_fork();
     close(agent == 0 ? host : guest);
     if (agent == 0) {
-        serve(guest);
+        serve(guest, guest);
         _exit(0);
     }
     return !channel_await_hello(host, PATIENT, NULL);

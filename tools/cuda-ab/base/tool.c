@@ -62,7 +62,10 @@ char *tool_output(const char *const argv[], struct deadline deadline, GError **e
         fail_wait(error, ending.kind == ENDED_TIMED_OUT ? WAIT_TIMED_OUT : WAIT_CANCELLED, what);
         return NULL;
     }
-    g_autofree char *said = last_lines(output->str, output->len, QUOTED_LINES);
+    /* A compiler's first error is the cause, and is far from the end. */
+    const char *first = strstr(output->str, " error: ");
+    g_autofree char *said = first ? last_lines(first, strcspn(first, "\n"), 1)
+                                  : last_lines(output->str, output->len, QUOTED_LINES);
     (void)fail(error, EXIT_UNJUDGED, "%s failed: %s", basename(argv[0]),
                ending.kind == ENDED_UNSTARTED ? g_strerror(ending.value) : said);
     return NULL;

@@ -1,6 +1,7 @@
 #include "causes/diagnose.h"
 #include "commands/commands.h"
 #include "compare/judge.h"
+#include "lines/config.h"
 #include "report/destination.h"
 #include "report/print.h"
 #include "sides/saved.h"
@@ -8,8 +9,10 @@
 int command_diff(char **argv)
 {
     g_auto(Destination) destination = {0};
+    g_autofree char *config = NULL;
     const GOptionEntry options[] = {
         DESTINATION_OPTIONS(&destination),
+        CONFIG_OPTION(&config),
         {0},
     };
     const struct usage usage = {
@@ -26,7 +29,7 @@ int command_diff(char **argv)
     g_auto(GStrv) paths = parse_command_line(&usage, argv, &error);
     g_autoptr(Result) result = result_new(NULL);
 
-    if (!paths || !destination_open(&destination, &error))
+    if (!paths || !config_load(config, &error) || !destination_open(&destination, &error))
         return print_refusal(error);
     for (GStrv path = paths; *path; path++)
         if (!saved_load(result_add_side(result, *path), &error))

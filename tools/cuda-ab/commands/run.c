@@ -7,9 +7,9 @@
 #include "commands/commands.h"
 #include "compare/judge.h"
 #include "passthrough/casting.h"
-#include "passthrough/handover.h"
 #include "report/print.h"
 #include "sides/saved.h"
+#include "sides/schedule.h"
 #include "sides/versions.h"
 #include "store/store.h"
 
@@ -21,7 +21,8 @@ static bool prepare_side(struct side *side, bool last, GError **error)
         return side->kind->check(side, error);
     if (!g_str_equal(name, "-") && !g_file_test(name, G_FILE_TEST_EXISTS))
         return fail(error, EXIT_UNJUDGED,
-                    "'%s' is no side: it is not local, vm, or a saved run or output that exists",
+                    "'%s' is no side: it is not local, vm, vm:FILE, domain:NAME, ssh:HOST, or a "
+                    "saved run or output that exists",
                     name);
     if (last && side->request->fault != FAULT_NONE)
         return fail(error, EXIT_UNJUDGED,
@@ -58,24 +59,11 @@ static bool prepare(const RunOptions *options, const Selection *selection, Resul
             return false;
         live |= side.kind != NULL;
     }
+    if (options->request.programs && !live)
+        return fail(error, EXIT_UNJUDGED, "--exec has no side to run on: both have already run");
     result->simulated = live && options->request.simulate;
     g_autofree char *program = live ? probing_program(&options->request, error) : NULL;
     return program || !live;
-}
-
-static void run_side(struct side *side, bool last, Result *result, const struct report *report,
-                     struct deadline deadline)
-{
-    const bool runs = side->kind && !side->result->trouble;
-
-    if (runs && side->cards && side->kind->takes_cards) {
-        handover_run(side, result, &report->observer, deadline);
-    } else if (runs) {
-        probing_run(side, last, &report->observer, deadline);
-        report->side_done(side->result);
-        return;
-    }
-    report_replay(report, side->result);
 }
 
 bool run_perform(const RunOptions *options, Result *result, GError **error)
@@ -91,9 +79,7 @@ bool run_perform(const RunOptions *options, Result *result, GError **error)
 
     const struct deadline deadline =
         lifetime_deadline((int64_t)(options->request.timeout_s * 1000));
-    for (unsigned i = 0; i < result->side_count; i++)
-        run_side(&sides[i], i + 1 == result->side_count, result, options->destination.report,
-                 deadline);
+    schedule_run(sides, result, options->destination.report, deadline);
     casting_review(&options->request, selection, sides, result);
     judge(result);
     host_log_attach(host_log, result);

@@ -2,6 +2,8 @@
 
 #include "commands/commands.h"
 #include "commands/passthrough_options.h"
+#include "lines/config.h"
+#include "sides/programs.h"
 
 #define DEFAULT_TIMEOUT_S 600
 #define UNSET (-G_MAXDOUBLE)
@@ -71,6 +73,7 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
     struct request *request = &options->request;
     g_auto(GStrv) words = with_explicit_simulate(argv);
     g_auto(GStrv) probes = NULL;
+    g_autofree char *config = NULL;
     g_autofree char *level = NULL;
     g_autofree char *fault = NULL;
     /* FILENAME takes any bytes, in any locale. */
@@ -87,6 +90,11 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
          "The limit for the whole run (default 600)", "SECONDS"},
         {"connect", 'c', 0, G_OPTION_ARG_FILENAME, &request->uri,
          "Use this libvirt daemon (default: none is needed)", "URI"},
+        {"start", 0, 0, G_OPTION_ARG_NONE, &request->start,
+         "Start a domain: side that is shut off, and shut it down again", NULL},
+        {"exec", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->programs,
+         "Run this program of yours on each side too, and compare its lines", "FILE"},
+        CONFIG_OPTION(&config),
         DESTINATION_OPTIONS(&options->destination),
         {"simulate", 0, 0, G_OPTION_ARG_FILENAME, &fault,
          "Use the simulated device. The optional fault breaks the last side", "[FAULT]"},
@@ -97,11 +105,13 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
     const struct usage usage = {
         .operands = "[SIDE [SIDE]]",
         .summary = "Runs the probes on each side, and compares B with A. The default is: local vm\n"
-                   "A side is local, vm, or the path of a saved run or a saved probe output.",
+                   "A side is local, vm, vm:FILE, domain:NAME, ssh:[USER@]HOST, or the path of "
+                   "a\nsaved run or a saved probe output.",
         .examples = "Examples:\n"
                     "  cuda-ab run --gpu 41:00.0         the host against a guest, on this card\n"
                     "  cuda-ab run local                 probe this machine's GPUs\n"
                     "  cuda-ab run last-week/ local      compare them with a saved run\n"
+                    "  cuda-ab run ssh:good ssh:bad      one machine against another\n"
                     "  cuda-ab run --simulate=bitflip    see a failure, with no GPU\n",
         .options = entries,
         .more_options = passthrough_options,
@@ -130,13 +140,15 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
     if (request->timeout_s == UNSET)
         request->timeout_s =
             MIN(DEFAULT_TIMEOUT_S * request->cycles * (request->together ? 3 : 1), MAX_TIMEOUT_S);
-    return check_ranges(options, error);
+    return check_ranges(options, error) && programs_check(request->programs, error) &&
+           config_load(config, error);
 }
 
 void run_options_clear(RunOptions *options)
 {
     g_strfreev(options->request.probes);
     g_strfreev(options->request.gpus);
+    g_strfreev(options->request.programs);
     g_free(options->request.uri);
     g_strfreev(options->sides);
     g_free(options->out);

@@ -1,6 +1,7 @@
 #include "compare/compare.h"
 
 #include "compare/rules.h"
+#include "lines/config.h"
 
 #define MISSING "missing"
 
@@ -57,7 +58,8 @@ static struct finding *differ(const struct pair *pair, const char *tag, const ch
 static void compare_field(const struct pair *pair, const struct line_kind *line, const char *key,
                           const char *a, const char *b)
 {
-    const struct field_kind *field = field_kind_find(line, key);
+    const struct field_kind ruled = config_for_ours(line, key);
+    const struct field_kind *field = &ruled;
     const bool timed = field->rule == RULE_RATE || field->rule == RULE_LATENCY;
     const bool untested =
         field->optional && (g_strcmp0(a, VALUE_UNTESTED) == 0 || g_strcmp0(b, VALUE_UNTESTED) == 0);
@@ -118,8 +120,9 @@ static void compare_line(struct pair *pair, int side, const struct line *line)
 {
     const struct line *other = counterpart(pair->gpus[1 - side], line);
 
-    if ((line->kind->traits & LINE_FAILURE) || !is_due_from(pair->gpus[0], line) ||
-        !is_due_from(pair->gpus[1], line) || (!other && !line_probe(line)))
+    if ((line->kind->traits & LINE_FAILURE) || line_is(line, "EXEC") ||
+        !is_due_from(pair->gpus[0], line) || !is_due_from(pair->gpus[1], line) ||
+        (!other && !line_probe(line)))
         return;
     pair->compared_lines += line_probe(line) != NULL;
     /* Of a line that is missing altogether, one field tells the story. */

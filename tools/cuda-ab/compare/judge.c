@@ -2,6 +2,7 @@
 #include "compare/judge.h"
 
 #include "compare/compare.h"
+#include "compare/programs.h"
 #include "compare/rules.h"
 
 struct subject {
@@ -135,7 +136,8 @@ static void judge_output(struct subject *subject, const Output *output, bool exp
         return;
     if (output->claim == CLAIM_NONE)
         FAILED(subject, "the output stops before its verdict");
-    else if (output->claim == CLAIM_FAIL && subject->result->findings->len == before)
+    else if (output->claim == CLAIM_FAIL && subject->result->findings->len == before &&
+             !programs_explain_failure(output))
         FAILED(subject, "its own verdict is a failure");
     else if (output->claim == CLAIM_OK && (output->gpus->len == 0 || output->preamble->len > 0))
         FAILED(subject, "it claims a pass, but a DEVICE line is missing");
@@ -171,4 +173,5 @@ void judge(Result *result)
     }
     if (result->side_count == 2 && result->sides[0].output && result->sides[1].output)
         compare_sides(result);
+    programs_judge(result);
 }

@@ -7,14 +7,15 @@
 
 /* VFIO pins all of a guest's memory, so there is as little as the driver and the probes need. */
 #define BARE_MEMORY_MIB 512
+#define SYSTEM_MEMORY_MIB 2048
 #define MEMORY_MIB_PER_GPU 2048
 #define CPUS_PER_GPU 2
 
 static void add_size(xmlNode *domain, const Machine *machine, const struct cards *cards,
-                     const struct request *request)
+                     const struct request *request, unsigned more_mib)
 {
     const unsigned gpus = cards && request_uses_cuda(request) ? fit_cards(cards).gpus : 0;
-    const unsigned memory = gpus > 0 ? gpus * MEMORY_MIB_PER_GPU : BARE_MEMORY_MIB;
+    const unsigned memory = MAX(gpus * MEMORY_MIB_PER_GPU + more_mib, BARE_MEMORY_MIB);
     const unsigned cpus = machine->kvm ? MIN(gpus * CPUS_PER_GPU, g_get_num_processors()) : 1;
 
     xml_text(xml_add(domain, "memory", "unit", "MiB", NULL), "%u", memory);
@@ -26,17 +27,38 @@ static void add_size(xmlNode *domain, const Machine *machine, const struct cards
     fit_numa(domain, cards);
 }
 
-static void add_boot(xmlNode *domain, const Machine *machine, const Appliance *appliance, bool uefi)
+static xmlDoc *new_domain(const Machine *machine, bool uefi, const struct cards *cards,
+                          const struct request *request, unsigned more_mib)
 {
-    xmlNode *os = xml_add(domain, "os", NULL);
+    xmlDoc *document = xml_new("domain");
+    xmlNode *domain = xmlDocGetRootElement(document);
 
+    xml_set(domain, "type", "%s", machine->kvm ? "kvm" : "qemu");
+    xml_text(xml_add(domain, "name", NULL), "%s", machine->workspace->name);
+    add_size(domain, machine, cards, request, more_mib);
+    xmlNode *os = xml_add(domain, "os", NULL);
     xml_text(xml_add(os, "type", "arch", "x86_64", "machine", "q35", NULL), "hvm");
-    /* Only the BIOS can enter the uncompressed kernel. */
-    xml_text(xml_add(os, "kernel", NULL), "%s", uefi ? appliance->boot_image : appliance->kernel);
-    xml_text(xml_add(os, "initrd", NULL), "%s", appliance->initramfs);
-    xml_text(xml_add(os, "cmdline", NULL), APPLIANCE_COMMAND_LINE);
     if (uefi)
         machine_use_uefi(machine, os);
+    xml_add(xml_add(domain, "features", NULL), "acpi", NULL);
+    /* The guest's glibc may need any instruction that the host has. */
+    xml_add(domain, "cpu", "mode", machine->kvm ? "host-passthrough" : "maximum", NULL);
+    xmlNode *devices = xml_add(domain, "devices", NULL);
+    xml_add(devices, "controller", "type", "usb", "model", "none", NULL);
+    xml_add(devices, "memballoon", "model", "none", NULL);
+    if (cards)
+        fit_address_space(domain, cards, uefi);
+    return document;
+}
+
+static xmlNode *add_disk(xmlNode *devices, const char *path, const char *format)
+{
+    xmlNode *disk = xml_add(devices, "disk", "type", "file", "device", "disk", NULL);
+
+    xml_add(disk, "driver", "name", "qemu", "type", format, NULL);
+    xml_add(disk, "source", "file", path, NULL);
+    xml_add(disk, "target", "dev", "vda", "bus", "virtio", NULL);
+    return disk;
 }
 
 /* Left to libvirt, each device would get a root port of its own for the guest to enumerate. */
@@ -45,39 +67,41 @@ static void on_root_bus(xmlNode *device, const char *slot)
     xml_add(device, "address", "type", "pci", "bus", "0", "slot", slot, "function", "0", NULL);
 }
 
-static void add_devices(xmlNode *devices, const Appliance *appliance)
-{
-    xmlNode *disk = xml_add(devices, "disk", "type", "file", "device", "disk", NULL);
-
-    xml_add(disk, "driver", "name", "qemu", "type", "raw", NULL);
-    xml_add(disk, "source", "file", appliance->disk, NULL);
-    xml_add(disk, "target", "dev", "vda", "bus", "virtio", NULL);
-    xml_add(disk, "readonly", NULL);
-    on_root_bus(disk, "2");
-    on_root_bus(xml_add(devices, "controller", "type", "virtio-serial", "ports", "2", NULL), "3");
-    xml_add(devices, "controller", "type", "usb", "model", "none", NULL);
-    xml_add(devices, "memballoon", "model", "none", NULL);
-}
-
 xmlDoc *definition_of_appliance(const Machine *machine, const Appliance *appliance,
                                 const struct cards *cards, const struct request *request)
 {
-    xmlDoc *document = xml_new("domain");
+    xmlDoc *document = new_domain(machine, request->uefi, cards, request, 0);
     xmlNode *domain = xmlDocGetRootElement(document);
+    xmlNode *os = xml_child(domain, "os");
+    xmlNode *devices = xml_child(domain, "devices");
+    xmlNode *disk = add_disk(devices, appliance->disk, "raw");
 
-    xml_set(domain, "type", "%s", machine->kvm ? "kvm" : "qemu");
-    xml_text(xml_add(domain, "name", NULL), "%s", machine->workspace->name);
-    add_size(domain, machine, cards, request);
-    add_boot(domain, machine, appliance, request->uefi);
-    xml_add(xml_add(domain, "features", NULL), "acpi", NULL);
-    /* The host's glibc may need any instruction that the host has. */
-    xml_add(domain, "cpu", "mode", machine->kvm ? "host-passthrough" : "maximum", NULL);
+    /* Only the BIOS can enter the uncompressed kernel. */
+    xml_text(xml_add(os, "kernel", NULL), "%s",
+             request->uefi ? appliance->boot_image : appliance->kernel);
+    xml_text(xml_add(os, "initrd", NULL), "%s", appliance->initramfs);
+    xml_text(xml_add(os, "cmdline", NULL), APPLIANCE_COMMAND_LINE);
     xml_text(xml_add(domain, "on_reboot", NULL), "destroy");
-    add_devices(xml_add(domain, "devices", NULL), appliance);
+    xml_add(disk, "readonly", NULL);
+    on_root_bus(disk, "2");
+    on_root_bus(xml_add(devices, "controller", "type", "virtio-serial", "ports", "2", NULL), "3");
     machine_wire(machine, domain, FRAME_PORT_NAME);
-    if (cards) {
-        fit_address_space(domain, cards, request->uefi);
+    if (cards)
         hostdevs_add(domain, cards, !request->hotplug);
-    }
+    return document;
+}
+
+xmlDoc *definition_of_disk(const Machine *machine, const char *path, const char *format, bool uefi,
+                           const struct cards *cards, const struct request *request)
+{
+    xmlDoc *document = new_domain(machine, uefi, cards, request, SYSTEM_MEMORY_MIB);
+    xmlNode *devices = xml_child(xmlDocGetRootElement(document), "devices");
+
+    add_disk(devices, path, format);
+    /* Some boot loaders restart for ever without a display, and some boots wait for entropy. */
+    xml_add(xml_add(devices, "video", NULL), "model", "type", "vga", NULL);
+    xml_text(xml_add(xml_add(devices, "rng", "model", "virtio", NULL), "backend", "model", "random",
+                     NULL),
+             "/dev/urandom");
     return document;
 }

@@ -1,4 +1,4 @@
-/* The appliance guest as libvirt's domain XML. */
+/* Our own guests as libvirt's domain XML. */
 #pragma once
 
 #include "appliance/appliance.h"
@@ -10,3 +10,8 @@
 /* cards is NULL for none. */
 xmlDoc *definition_of_appliance(const Machine *machine, const Appliance *appliance,
                                 const struct cards *cards, const struct request *request);
+
+/* As a user would define it, with the disk as it is: disk/copy.h makes it a throwaway, with cards.
+ */
+xmlDoc *definition_of_disk(const Machine *machine, const char *path, const char *format, bool uefi,
+                           const struct cards *cards, const struct request *request);

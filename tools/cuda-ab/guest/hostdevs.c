@@ -95,6 +95,18 @@ char *hostdevs_device_xml(const Card *card)
     return xml_to_text(document);
 }
 
+char *hostdevs_name(const xmlNode *source)
+{
+    xmlChar *uuid = xmlGetProp(source, BAD_CAST "uuid");
+    char *name = uuid ? g_ascii_strdown((const char *)uuid, -1)
+                      : g_strdup_printf("%04x:%02x:%02x.%x", xml_number(source, "domain"),
+                                        xml_number(source, "bus"), xml_number(source, "slot"),
+                                        xml_number(source, "function"));
+
+    xmlFree(uuid);
+    return name;
+}
+
 GPtrArray *hostdevs_named_in(const char *xml)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -107,16 +119,7 @@ GPtrArray *hostdevs_named_in(const char *xml)
                    "devices/hostdev[@type='pci' or @type='mdev']/source/address | "
                    "devices/interface[@type='hostdev']/source/address | "
                    "devices/disk[@type='nvme']/source/address");
-    for (unsigned i = 0; i < sources->len; i++) {
-        const xmlNode *source = sources->pdata[i];
-        xmlChar *uuid = xmlGetProp(source, BAD_CAST "uuid");
-
-        g_ptr_array_add(
-            names, uuid ? g_ascii_strdown((const char *)uuid, -1)
-                        : g_strdup_printf("%04x:%02x:%02x.%x", xml_number(source, "domain"),
-                                          xml_number(source, "bus"), xml_number(source, "slot"),
-                                          xml_number(source, "function")));
-        xmlFree(uuid);
-    }
+    for (unsigned i = 0; i < sources->len; i++)
+        g_ptr_array_add(names, hostdevs_name(sources->pdata[i]));
     return names;
 }

@@ -4,35 +4,32 @@
 #include <fcntl.h>
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
-#include <libxml/parser.h>
 #include <linux/kvm.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
 #include "base/files.h"
-#include "base/lifetime.h"
 #include "base/paths.h"
+#include "remote/caller.h"
 
 #define CPUID_VMX (1U << 5)
 #define CPUID_SVM (1U << 2)
 #define STOP_LIMIT_MS 60000
-#define UNBLOCK_WAIT_MS 2000
 
 struct hypervisor {
     const Workspace *workspace;
     char *uri;
     bool embedded;
-    bool stuck; /* a call never came back, and still uses this struct */
+    struct caller caller;
     virConnectPtr connection;
     virDomainPtr domain;
     unsigned long version;
     char *xml; /* a call's argument or answer: it cannot use the stack of a caller that gave up */
     GPtrArray *listed; /* likewise */
-    char *failure;
     bool (*call)(Hypervisor *hypervisor);
-    int returned; /* an eventfd */
 };
+
+static Workspace *shared_workspace;
+static Hypervisor *shared;
 
 void hypervisor_set_environment(void)
 {
@@ -56,67 +53,29 @@ bool hypervisor_kvm_works(void)
     return machine >= 0;
 }
 
-static void *run_events(void *unused)
+/* What a late call waits for is nearly always QEMU. */
+static void unblock(void *owner)
 {
-    while (virEventRunDefaultImpl() == 0)
-        continue;
-    return unused;
+    const Hypervisor *hypervisor = owner;
+
+    if (hypervisor->workspace)
+        workspace_kill_qemu(hypervisor->workspace->path);
 }
 
-static void stay_quiet(void *context, virErrorPtr error)
+static bool make_call(void *owner)
 {
-    (void)context;
-    (void)error;
+    Hypervisor *hypervisor = owner;
+
+    return hypervisor->call(hypervisor);
 }
 
-static void *start_library(void *unused)
-{
-    xmlInitParser();
-    virInitialize();
-    virSetErrorFunc(NULL, stay_quiet);
-    virEventRegisterDefaultImpl();
-    g_thread_unref(g_thread_new("libvirt-events", run_events, NULL));
-    return unused;
-}
-
-static void *make_call(void *data)
-{
-    Hypervisor *hypervisor = data;
-
-    g_clear_pointer(&hypervisor->failure, g_free);
-    if (!hypervisor->call(hypervisor))
-        hypervisor->failure = g_strdup(virGetLastErrorMessage());
-    eventfd_write(hypervisor->returned, 1);
-    return NULL;
-}
-
-/* libvirt's calls have no time limit, so each is made in a thread that can be left behind. */
 static bool call_until(Hypervisor *hypervisor, bool (*call)(Hypervisor *), const char *what,
                        struct deadline deadline, GError **error)
 {
-    eventfd_t count = 0;
-
-    if (hypervisor->stuck)
+    if (hypervisor->caller.stuck)
         return fail(error, EXIT_FAILED, "libvirt no longer answers, so it cannot %s", what);
     hypervisor->call = call;
-    g_thread_unref(g_thread_new("libvirt-call", make_call, hypervisor));
-    const enum wait_result waited = wait_for(hypervisor->returned, POLLIN, deadline);
-    if (waited != WAIT_OK) {
-        /* What a call waits for is nearly always QEMU. */
-        if (hypervisor->workspace)
-            workspace_kill_qemu(hypervisor->workspace->path);
-        hypervisor->stuck =
-            wait_for(hypervisor->returned, POLLIN, deadline_in(UNBLOCK_WAIT_MS, -1)) != WAIT_OK;
-    }
-    if (!hypervisor->stuck)
-        eventfd_read(hypervisor->returned, &count);
-    if (waited != WAIT_OK) {
-        g_autofree char *event = g_strconcat("libvirt could ", what, NULL);
-
-        return fail_wait(error, waited, event);
-    }
-    return !hypervisor->failure ||
-           fail(error, EXIT_UNJUDGED, "libvirt cannot %s: %s", what, hypervisor->failure);
+    return caller_run(&hypervisor->caller, make_call, what, deadline, error);
 }
 
 /* Returns the URI. QEMU's abilities are cached outside, since asking for them takes 0.6 s. */
@@ -157,21 +116,52 @@ static bool call_open(Hypervisor *hypervisor)
 Hypervisor *hypervisor_connect(const char *uri, const Workspace *workspace,
                                struct deadline deadline, GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
     Hypervisor *hypervisor = g_new(Hypervisor, 1);
 
-    g_once(&once, start_library, NULL);
     *hypervisor = (Hypervisor){
         .workspace = workspace,
-        .uri = uri ? g_strdup(uri) : prepare_embedded(workspace->path, error),
+        .uri = uri      ? g_strdup(uri)
+               : shared ? NULL
+                        : prepare_embedded(workspace->path, error),
         .embedded = !uri,
-        .returned = eventfd(0, EFD_CLOEXEC),
     };
+    caller_init(&hypervisor->caller, hypervisor, unblock);
+    if (!uri && shared) {
+        virConnectRef(shared->connection);
+        hypervisor->connection = shared->connection;
+        return hypervisor;
+    }
     g_autofree char *what = g_strconcat("open ", uri ? uri : "its QEMU driver", NULL);
     if (hypervisor->uri && call_until(hypervisor, call_open, what, deadline, error))
         return hypervisor;
     hypervisor_close(hypervisor, NULL);
     return NULL;
+}
+
+bool hypervisor_share(struct deadline deadline)
+{
+    shared_workspace = workspace_create(NULL);
+    shared = shared_workspace ? hypervisor_connect(NULL, shared_workspace, deadline, NULL) : NULL;
+    if (!shared)
+        hypervisor_unshare();
+    return shared != NULL;
+}
+
+void hypervisor_unshare(void)
+{
+    if (shared)
+        hypervisor_close(g_steal_pointer(&shared), NULL);
+    g_clear_pointer(&shared_workspace, workspace_remove);
+}
+
+const char *hypervisor_home(const Workspace *workspace)
+{
+    return (shared ? shared_workspace : workspace)->path;
+}
+
+virDomainPtr hypervisor_domain(const Hypervisor *hypervisor)
+{
+    return hypervisor->domain;
 }
 
 char *hypervisor_version(const Hypervisor *hypervisor)
@@ -235,7 +225,7 @@ GPtrArray *hypervisor_list(Hypervisor *hypervisor, struct deadline deadline, GEr
 static bool call_with(Hypervisor *hypervisor, bool (*call)(Hypervisor *), const char *xml,
                       const char *what, struct deadline deadline, GError **error)
 {
-    if (!hypervisor->stuck) {
+    if (!hypervisor->caller.stuck) {
         g_free(hypervisor->xml);
         hypervisor->xml = g_strdup(xml);
     }
@@ -317,18 +307,17 @@ static bool call_stop(Hypervisor *hypervisor)
 
 bool hypervisor_close(Hypervisor *hypervisor, GError **error)
 {
-    const bool stopped = hypervisor->stuck || call_until(hypervisor, call_stop, "stop the guest",
-                                                         deadline_in(STOP_LIMIT_MS, -1), error);
+    const bool stopped =
+        hypervisor->caller.stuck ||
+        call_until(hypervisor, call_stop, "stop the guest", deadline_in(STOP_LIMIT_MS, -1), error);
 
     if (hypervisor->workspace)
         workspace_kill_qemu(hypervisor->workspace->path);
-    if (hypervisor->stuck)
+    if (!caller_finish(&hypervisor->caller))
         return stopped;
-    close(hypervisor->returned);
     g_free(hypervisor->uri);
     g_free(hypervisor->xml);
     g_clear_pointer(&hypervisor->listed, g_ptr_array_unref);
-    g_free(hypervisor->failure);
     g_free(hypervisor);
     return stopped;
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <libvirt/libvirt.h>
+
 #include "agent/common/deadline.h"
 #include "guest/workspace.h"
 
@@ -17,6 +19,15 @@ bool hypervisor_kvm_works(void);
 /* The workspace may be NULL for a daemon on which no domain is to be made. */
 Hypervisor *hypervisor_connect(const char *uri, const Workspace *workspace,
                                struct deadline deadline, GError **error);
+
+/* A process can hold one embedded driver at a time. Between these two calls, all guests use one. */
+bool hypervisor_share(struct deadline deadline);
+void hypervisor_unshare(void);
+
+/* The folder in which the embedded driver keeps the files of this workspace's guest. */
+const char *hypervisor_home(const Workspace *workspace);
+
+virDomainPtr hypervisor_domain(const Hypervisor *hypervisor);
 
 /* "7.2.0", or NULL. */
 char *hypervisor_version(const Hypervisor *hypervisor);

@@ -17,6 +17,7 @@ Machine *machine_new(const char *uri, struct side_result *result, struct deadlin
     *machine = (Machine){.workspace = workspace_create(error),
                          .agent = -1,
                          .embedded = !uri,
+                         .privileged = uri && geteuid() == 0 && strstr(uri, "/system"),
                          .kvm = hypervisor_kvm_works(),
                          .result = result};
     if (machine->workspace)
@@ -41,10 +42,26 @@ static xmlNode *add_socket(const Machine *machine, xmlNode *domain, const char *
     return node;
 }
 
+void machine_add_port(const Machine *machine, xmlNode *domain, const char *socket_name,
+                      const char *port_name)
+{
+    xml_add(add_socket(machine, domain, "channel", socket_name), "target", "type", "virtio", "name",
+            port_name, NULL);
+}
+
+/* QEMU then runs as root, as it does under the embedded driver, and can read the file as it is. */
+void machine_spare_files(const Machine *machine, xmlNode *domain)
+{
+    if (!machine->privileged)
+        return;
+    xmlNode *label =
+        xml_add(domain, "seclabel", "type", "static", "model", "dac", "relabel", "no", NULL);
+    xml_text(xml_add(label, "label", NULL), "+0:+0");
+}
+
 void machine_wire(const Machine *machine, xmlNode *domain, const char *port_name)
 {
-    xml_add(add_socket(machine, domain, "channel", AGENT_SOCKET), "target", "type", "virtio",
-            "name", port_name, NULL);
+    machine_add_port(machine, domain, AGENT_SOCKET, port_name);
     add_socket(machine, domain, "serial", CONSOLE_SOCKET);
     /* libvirt has QEMU linger after the guest stops, and no daemon stands by. The later option
      * wins. */
@@ -91,8 +108,8 @@ bool machine_start(Machine *machine, xmlDoc *definition, struct deadline deadlin
     const int console = connect_to(machine, CONSOLE_SOCKET, error);
     if (console < 0)
         return false;
-    machine->console = console_record(console);
     machine->agent = connect_to(machine, AGENT_SOCKET, error);
+    machine->console = console_record(console, machine->agent);
     return machine->agent >= 0 && hypervisor_resume(machine->hypervisor, deadline, error);
 }
 
@@ -100,10 +117,10 @@ bool machine_start(Machine *machine, xmlDoc *definition, struct deadline deadlin
 static char *take_qemu_log(const Machine *machine)
 {
     const Workspace *workspace = machine->workspace;
-    g_autofree char *path =
-        machine->embedded
-            ? g_strdup_printf("%s/libvirt/log/qemu/%s.log", workspace->path, workspace->name)
-            : g_strdup_printf("/var/log/libvirt/qemu/%s.log", workspace->name);
+    g_autofree char *path = machine->embedded
+                                ? g_strdup_printf("%s/libvirt/log/qemu/%s.log",
+                                                  hypervisor_home(workspace), workspace->name)
+                                : g_strdup_printf("/var/log/libvirt/qemu/%s.log", workspace->name);
     char *log = NULL;
 
     if (g_file_get_contents(path, &log, NULL, NULL))
@@ -116,10 +133,12 @@ bool machine_finish(Machine *machine, int64_t grace_ms, GError **error)
     bool closed = true;
 
     if (machine->agent >= 0)
-        close(machine->agent);
+        shutdown(machine->agent, SHUT_RDWR);
     if (machine->console)
         side_result_attach(machine->result, "console.log",
                            console_finish(machine->console, deadline_in(grace_ms, -1)));
+    if (machine->agent >= 0)
+        close(machine->agent);
     if (machine->hypervisor) {
         closed = hypervisor_close(machine->hypervisor, error);
         attach_text(machine, "qemu.log", take_qemu_log(machine));

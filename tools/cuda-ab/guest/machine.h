@@ -12,6 +12,7 @@ typedef struct machine {
     Console *console;
     int agent; /* connected once the machine has started */
     bool embedded;
+    bool privileged; /* we and the daemon are both root */
     bool kvm;
     struct side_result *result; /* gets the description and the evidence */
 } Machine;
@@ -22,6 +23,13 @@ Machine *machine_new(const char *uri, struct side_result *result, struct deadlin
 
 /* Adds the console, the agent's virtio port, and what makes QEMU end with its guest. */
 void machine_wire(const Machine *machine, xmlNode *domain, const char *port_name);
+
+/* Adds another virtio port, with a socket of this name in the workspace. */
+void machine_add_port(const Machine *machine, xmlNode *domain, const char *socket_name,
+                      const char *port_name);
+
+/* For a domain that reads files of the user's, whose owner a daemon would change for good. */
+void machine_spare_files(const Machine *machine, xmlNode *domain);
 
 /* OVMF without Secure Boot, which would reject an unsigned module, and with throwaway variables. */
 void machine_use_uefi(const Machine *machine, xmlNode *os);

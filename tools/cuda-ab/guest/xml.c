@@ -3,6 +3,7 @@
 #include <libxml/parser.h>
 #include <libxml/xpath.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
 
@@ -22,9 +23,14 @@ xmlDoc *xml_new(const char *root)
 
 xmlDoc *xml_parse(const char *text)
 {
-    return xmlReadDoc(BAD_CAST text, NULL, NULL,
-                      XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR |
-                          XML_PARSE_NOWARNING);
+    return xml_parse_bytes(text, strlen(text));
+}
+
+xmlDoc *xml_parse_bytes(const char *data, size_t size)
+{
+    return xmlReadMemory(data, (int)size, NULL, NULL,
+                         XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_NOERROR |
+                             XML_PARSE_NOWARNING);
 }
 
 char *xml_to_text(xmlDoc *document)

@@ -11,6 +11,7 @@ xmlDoc *xml_new(const char *root);
 
 /* NULL if it is not well formed. It never loads anything else. */
 xmlDoc *xml_parse(const char *text);
+xmlDoc *xml_parse_bytes(const char *data, size_t size);
 char *xml_to_text(xmlDoc *document);
 
 /* Adds a child. Attributes follow in pairs of name and value. */

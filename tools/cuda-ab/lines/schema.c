@@ -21,6 +21,7 @@ const struct line_kind line_kinds[] = {
         {NOTE("uuid"), NOTE("pci"), NOTE("driver"), NOTE("cudart"), NOTE("kernel")}},
     {"PLAN",       NULL, LINE_OPTIONAL, {ASKED("probes"), ASKED("faults"), ASKED("gpus")}},
     {"CARD",       NULL, LINE_OPTIONAL, {ASKED("host")}},
+    {"EXEC",       NULL, LINE_OPTIONAL, {ASKED("program")}},
     {"CHECK",      NULL, LINE_PROSE, NO_FIELDS},
     {"STATUS",     NULL, LINE_PROSE, NO_FIELDS},
     {"CUDA_ERROR", NULL, LINE_FAILURE | LINE_PROSE, NO_FIELDS},

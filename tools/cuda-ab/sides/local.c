@@ -4,6 +4,7 @@
 #include "agent/common/bus.h"
 #include "base/paths.h"
 #include "sides/side.h"
+#include "sides/turns.h"
 
 /* Sandboxes and WSL offer a GPU with no PCI bus. */
 static bool has_driver_node(void)
@@ -36,6 +37,7 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
 {
     (void)deadline;
     (void)error;
+    side->machine = g_strdup(turn_here());
     side->result->description = g_strdup("this machine");
     return true;
 }

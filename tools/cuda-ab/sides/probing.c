@@ -1,11 +1,14 @@
 #include "sides/probing.h"
 
+#include "base/files.h"
 #include "base/lifetime.h"
 #include "base/paths.h"
+#include "guest/last_words.h"
 #include "lines/text.h"
+#include "sides/programs.h"
+#include "sides/turns.h"
 
-/* A probe prints about 3 KiB for each GPU. */
-#define MAX_OUTPUT_BYTES ((size_t)4 << 20)
+#define KERNEL_LOG_LIMIT_MS 10000
 
 struct capture {
     struct side_result *result;
@@ -60,7 +63,7 @@ static bool receive(const char *data, size_t size, void *context)
 {
     struct capture *capture = context;
 
-    capture->overflowed = capture->result->raw->len + size > MAX_OUTPUT_BYTES;
+    capture->overflowed = capture->result->raw->len + size > PROBING_MAX_OUTPUT_BYTES;
     if (capture->overflowed)
         return false;
     g_string_append_len(capture->result->raw, data, (gssize)size);
@@ -74,7 +77,7 @@ static bool ended_well(const struct capture *capture, struct ending ending, GErr
 
     if (capture->overflowed)
         return fail(error, EXIT_FAILED, "the probes printed more than %zu MiB, and were stopped",
-                    MAX_OUTPUT_BYTES >> 20);
+                    PROBING_MAX_OUTPUT_BYTES >> 20);
     switch (ending.kind) {
     case ENDED_EXIT:
         /* A failure that the lines report is for the judge to name. */
@@ -115,6 +118,25 @@ static bool run_probes(struct side *side, bool last, const struct observer *obse
             fail(error, EXIT_FAILED, "cannot use the probes' output: %s", unreadable->message));
 }
 
+static bool hear_log(const char *data, size_t size, void *log)
+{
+    return append_to_string(data, size, log) && ((GString *)log)->len < PROBING_MAX_OUTPUT_BYTES;
+}
+
+/* For naming the cause of a failure. The verdict stands without it. */
+static void keep_kernel_log(struct side *side, struct deadline deadline)
+{
+    const char *argv[] = {"/bin/sh", "-c", "dmesg 2>/dev/null | tail -n 2000", NULL};
+    struct ending ending;
+
+    if (!side->kind->has_shell || side->result->output->claim == CLAIM_OK)
+        return;
+    GString *log = g_string_new(NULL);
+    side->kind->run(side, (char **)argv, deadline_at_most(deadline, KERNEL_LOG_LIMIT_MS), hear_log,
+                    log, &ending, NULL);
+    side_result_attach(side->result, "kernel.log", g_string_free_to_bytes(log));
+}
+
 void probing_run(struct side *side, bool last, const struct observer *observer,
                  struct deadline deadline)
 {
@@ -126,8 +148,17 @@ void probing_run(struct side *side, bool last, const struct observer *observer,
         return;
     }
     observer->stage(side->result, "starting");
-    if (side->kind->open(side, deadline, trouble))
-        run_probes(side, last, observer, deadline, trouble);
+    if (side->kind->open(side, deadline, trouble)) {
+        const char *machine = side->takes_turns ? side->machine : NULL;
+
+        turn_take(machine);
+        if (run_probes(side, last, observer, deadline, trouble) &&
+            programs_run(side, observer, deadline, trouble))
+            keep_kernel_log(side, deadline);
+        turn_end(machine);
+    }
     side->kind->close(side, *trouble ? NULL : trouble);
+    last_words_explain(side->result);
+    g_clear_pointer(&side->machine, g_free);
     side->result->seconds = (double)(now_ms() - start) / 1000;
 }

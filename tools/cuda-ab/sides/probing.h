@@ -3,6 +3,9 @@
 
 #include "sides/side.h"
 
+/* A probe prints about 3 KiB for each GPU. */
+#define PROBING_MAX_OUTPUT_BYTES ((size_t)4 << 20)
+
 /* Told of what happens as it happens, for a report to show. */
 struct observer {
     void (*stage)(const struct side_result *side, const char *doing);

@@ -13,6 +13,8 @@ struct request {
     int simulated_gpus;
     char *uri; /* NULL: a private libvirt */
     double timeout_s;
+    GStrv programs; /* the values of --exec, or NULL */
+    gboolean start; /* a domain that is shut off */
 
     GStrv gpus; /* the values of --gpu, or NULL */
     int expected_gpus;

@@ -1,6 +1,7 @@
 #include "sides/side.h"
 
-static const struct side_kind *const kinds[] = {&local_side, &vm_side};
+static const struct side_kind *const kinds[] = {&local_side,   &vm_side,     &vm_built_side,
+                                                &vm_disk_side, &domain_side, &ssh_side};
 
 static bool is_of_kind(const char *name, const struct side_kind *kind)
 {
@@ -11,7 +12,8 @@ static bool is_of_kind(const char *name, const struct side_kind *kind)
 const struct side_kind *side_kind_find(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (is_of_kind(name, kinds[i]))
+        if (is_of_kind(name, kinds[i]) &&
+            (!kinds[i]->recognises || kinds[i]->recognises(name + strlen(kinds[i]->name))))
             return kinds[i];
     return NULL;
 }

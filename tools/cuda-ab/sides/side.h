@@ -14,6 +14,8 @@ struct side {
     const struct request *request;
     struct side_result *result;
     const struct cards *cards; /* those of --gpu that are for this side, or NULL */
+    char *machine;    /* set by open: the boot ID of a machine that another side may be on too */
+    bool takes_turns; /* with such a side */
     void *state;
 };
 
@@ -22,6 +24,10 @@ struct side_kind {
     bool throwaway;   /* the deliberate faults disturb nobody here */
     bool
         takes_cards; /* a guest that we start. Its cards are on vfio-pci by the time it is opened */
+    bool has_shell;  /* a whole system, whose kernel log only it can read */
+
+    /* Where kinds share a name, the first that recognises the argument has it. NULL takes any. */
+    bool (*recognises)(const char *argument);
 
     /* Refuses what cannot work, before any side has run. It changes nothing. */
     bool (*check)(const struct side *side, GError **error);
@@ -39,7 +45,8 @@ struct side_kind {
     bool (*close)(struct side *side, GError **error);
 };
 
-extern const struct side_kind local_side, vm_side;
+extern const struct side_kind local_side, vm_side, vm_built_side, vm_disk_side, domain_side,
+    ssh_side;
 
 /* NULL if the name is no kind of side, and so is a path. */
 const struct side_kind *side_kind_find(const char *name);

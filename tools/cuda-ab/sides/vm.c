@@ -1,4 +1,6 @@
-/* A throwaway appliance guest. */
+/* A throwaway appliance guest: this host's, or one that `cuda-ab image` built. */
+#include "sides/vm.h"
+
 #include "agent/common/bus.h"
 #include "base/lifetime.h"
 #include "base/paths.h"
@@ -6,17 +8,12 @@
 #include "guest/definition.h"
 #include "guest/fit.h"
 #include "guest/hotplug.h"
-#include "sides/side.h"
+#include "image/file.h"
 
 #define BUILD_LIMIT_MS 600000
 #define BOOT_LIMIT_MS 120000
 #define UNPLUG_LIMIT_MS 60000
 #define SHUTDOWN_LIMIT_MS 10000
-
-struct vm {
-    Machine *machine;
-    bool responsive; /* its init will end the guest when we hang up */
-};
 
 /* Builds the appliance too, so that the card is not kept from the host while that is done. */
 static bool can_drive(const struct side *side, GError **error)
@@ -40,15 +37,13 @@ static bool can_drive(const struct side *side, GError **error)
                appliance->driver_version);
 }
 
-static bool check(const struct side *side, GError **error)
+bool vm_check_cards(const struct side *side, GError **error)
 {
     g_autoptr(GString) cards = g_string_new(NULL);
     struct bus bus;
 
-    if (side->request->simulate)
+    if (side->request->simulate || side->cards)
         return true;
-    if (side->cards)
-        return can_drive(side, error);
     bus_scan(host_root(), &bus);
     if (bus.count == 0)
         return fail(error, EXIT_UNJUDGED, NO_GPU_MESSAGE);
@@ -60,6 +55,26 @@ static bool check(const struct side *side, GError **error)
                 "To pass one through: cuda-ab run --gpu %s\n"
                 "To probe them where they are: cuda-ab run local",
                 cards->str, bus.gpus[0].address);
+}
+
+static bool check(const struct side *side, GError **error)
+{
+    return vm_check_cards(side, error) && (side->request->simulate || can_drive(side, error));
+}
+
+static bool check_built(const struct side *side, GError **error)
+{
+    g_autofree char *words = image_describe(side_argument(side), error);
+
+    if (!words || !vm_check_cards(side, error))
+        return false;
+    return !side->cards || cards_count_switches(side->cards) == 0 ||
+           !request_uses_cuda(side->request) || strstr(words, "fabric_manager=yes") ||
+           fail(error, EXIT_INCOMPLETE,
+                "%s has no Fabric Manager, which the NVSwitches need. Build it with "
+                "--fabric-manager, "
+                "or leave --together out",
+                side_argument(side));
 }
 
 static bool bring_up_cards(const struct side *side, const Machine *machine,
@@ -80,31 +95,42 @@ static bool bring_up_cards(const struct side *side, const Machine *machine,
 static bool open_side(struct side *side, struct deadline deadline, GError **error)
 {
     struct vm *vm = side->state = g_new0(struct vm, 1);
-    g_autoptr(Appliance) appliance = appliance_get(deadline, error);
+    const bool built = side->kind == &vm_built_side;
+    g_autoptr(Appliance) appliance = built ? NULL : appliance_get(deadline, error);
 
-    if (!appliance)
+    if (!built && !appliance)
         return false;
     const struct deadline boot = deadline_at_most(
         deadline, BOOT_LIMIT_MS + (side->cards ? fit_extra_boot_ms(side->cards) : 0));
+    vm->ends_itself = true;
     vm->machine = machine_new(request_uri(side->request, side->cards), side->result, boot, error);
-    if (!vm->machine)
+    if (vm->machine && built)
+        appliance = image_open(side_argument(side), vm->machine->workspace->path, error);
+    if (!vm->machine || !appliance)
         return false;
     g_autoptr(xmlDoc) definition =
         definition_of_appliance(vm->machine, appliance, side->cards, side->request);
-    return machine_start(vm->machine, definition, boot, error) &&
-           channel_await_hello(vm->machine->agent, boot, error) &&
-           (!side->cards || bring_up_cards(side, vm->machine, boot, error));
+    if (built)
+        machine_spare_files(vm->machine, xmlDocGetRootElement(definition));
+    if (!machine_start(vm->machine, definition, boot, error) ||
+        !channel_await_hello(vm->machine->agent, boot, error))
+        return false;
+    if (side->cards)
+        return bring_up_cards(side, vm->machine, boot, error);
+    /* With no card, the console still shows whether a built image's modules load. */
+    return !built ||
+           channel_start_driver(vm->machine->agent, (struct frame_driver){0}, boot, error);
 }
 
-static char *put(struct side *side, const char *path, struct deadline deadline, GError **error)
+char *vm_put(struct side *side, const char *path, struct deadline deadline, GError **error)
 {
     const struct vm *vm = side->state;
 
     return channel_put(vm->machine->agent, path, deadline, error);
 }
 
-static bool run(struct side *side, char *const argv[], struct deadline deadline, output_fn receive,
-                void *context, struct ending *ending, GError **error)
+bool vm_run(struct side *side, char *const argv[], struct deadline deadline, output_fn receive,
+            void *context, struct ending *ending, GError **error)
 {
     struct vm *vm = side->state;
     const bool ran =
@@ -122,7 +148,7 @@ static bool unplug(const struct side *side, const Machine *machine, GError **err
            hotplug_detach(machine->hypervisor, side->cards, deadline, error);
 }
 
-static bool close_side(struct side *side, GError **error)
+bool vm_close(struct side *side, GError **error)
 {
     g_autofree struct vm *vm = g_steal_pointer(&side->state);
 
@@ -131,7 +157,7 @@ static bool close_side(struct side *side, GError **error)
     const bool unplugged =
         !side->request->hotplug || !vm->responsive || unplug(side, vm->machine, error);
     /* A guest that ends itself is gone in a few ms. libvirt would look only every 200 ms. */
-    const int64_t grace_ms = vm->responsive && unplugged ? SHUTDOWN_LIMIT_MS : 0;
+    const int64_t grace_ms = vm->ends_itself && vm->responsive && unplugged ? SHUTDOWN_LIMIT_MS : 0;
     return machine_finish(vm->machine, grace_ms, unplugged ? error : NULL) && unplugged;
 }
 
@@ -141,7 +167,19 @@ const struct side_kind vm_side = {
     .takes_cards = true,
     .check = check,
     .open = open_side,
-    .put = put,
-    .run = run,
-    .close = close_side,
+    .put = vm_put,
+    .run = vm_run,
+    .close = vm_close,
+};
+
+const struct side_kind vm_built_side = {
+    .name = "vm:",
+    .recognises = image_is_ours,
+    .throwaway = true,
+    .takes_cards = true,
+    .check = check_built,
+    .open = open_side,
+    .put = vm_put,
+    .run = vm_run,
+    .close = vm_close,
 };
