@@ -60,7 +60,7 @@ static void set_field(Json *sides, const Json *card, const struct metric *metric
     const Json *gpus = json_object_object_get(json_object_array_get_idx(sides, last), "gpus");
     const int place = json_object_get_int(json_object_object_get(card, last ? "b" : "a"));
     const Json *lines = json_object_object_get(json_object_array_get_idx(gpus, place), "lines");
-    g_autofree char *text = g_strdup_printf("%.1f", value);
+    g_autofree char *text = g_strdup_printf("%.5g", value);
 
     for (size_t i = 0; i < json_length(lines); i++) {
         const Json *line = json_object_array_get_idx(lines, i);

@@ -1,8 +1,9 @@
 
 // The fleet: what needs attention, the grid, the plots and the table. Then what starts the page.
 const MOST_NAMED_IN_GRID = 60;
+const MOST_LINKED_IN_ROW = 16;
 
-const isNew = (host) => host.since && Date.parse(data.started) - Date.parse(host.since) < DAY_MS;
+const isNew = (host) => Boolean(host.since) && Date.parse(data.started) - Date.parse(host.since) < DAY_MS;
 const modelOf = (host) => [...groupBy(host.cards ?? [], (card) => card.name)]
     .map(([name, cards]) => `${cards.length} × ${name}`).join(", ");
 const driverOf = (host) => host.versions?.guest_driver ?? host.versions?.driver ?? "";
@@ -18,23 +19,37 @@ function headline() {
     return data.verdict === "pass" ? `${all} passed` : `${all} passed, but some runs cannot be read`;
 }
 
+// Hosts that went bad in the same way, at the same change, share a row.
 function groupPanel(hosts) {
     const { state, cause, fix } = hosts[0];
     const sameFix = hosts.every((host) => host.fix === fix);
-    const fresh = hosts.filter(isNew);
-    const members = table(null, [], "members");
+    const sameReason = hosts.every((host) => host.reason === hosts[0].reason);
+    const turnOf = (host) => `${host.since?.slice(0, 10)} ${host.changes.map(changeText)}`;
+    const rows = [...groupBy(hosts, (host) => `${host.reason} ${turnOf(host)}`).values()]
+        .sort((a, b) => b.some(isNew) - a.some(isNew));
+    const members = table(null, [], sameReason ? "members alike" : "members");
     const [change, sharers] = [...groupBy(hosts.flatMap((host) => host.changes), changeText)]
         .sort((a, b) => b[1].length - a[1].length)[0] ?? [];
-    const row = (host) => el("tr", {},
-        el("td", { class: "name" }, hostLink(host), " ", isNew(host) && el("span", { class: "new" }, "new")),
-        el("td", {}, host.reason), el("td", { class: "dim" }, host.since && sinceText(host)));
+    const row = (alike) => el("tr", {},
+        el("td", { class: "name" }, hostLinks(alike), alike.some(isNew) && el("span", { class: "new" }, "new")),
+        !sameReason && el("td", {}, readable(alike[0].reason)),
+        alike[0].since && el("td", { class: "dim since" }, sinceText(alike[0])));
 
     return el("div", { class: `panel group ${state}` },
         el("div", { class: "row" }, badge(state), el("h3", {}, counted(hosts.length, "host")),
-            cause && el("code", {}, cause),
-            sharers?.length > 1 && dim(`${sharers.length} of them since ${change}`)),
-        members, paged(members, [...fresh, ...hosts.filter((host) => !isNew(host))], row, 3, 100),
+            cause && el("code", {}, cause), sameReason && el("span", {}, readable(hosts[0].reason)),
+            sharers?.length > 1 && dim(`${whole(sharers.length)} of them since ${change}`)),
+        members, paged(members, rows, row, 4, 100),
         fix && [remedy(fix), !sameFix && dim("That is for ", hostLink(hosts[0]), ". Each host's page has its own.")]);
+}
+
+function hostLinks(hosts) {
+    const links = (some) => some.map((host) => [hostLink(host), " "]);
+    const rest = hosts.slice(MOST_LINKED_IN_ROW);
+    const more = el("button", { class: "more", click: () => more.replaceWith(el("span", {}, links(rest))) },
+        `and ${whole(rest.length)} more`);
+
+    return [links(hosts.slice(0, MOST_LINKED_IN_ROW)), rest.length > 0 && [more, " "]];
 }
 
 function attentionSection() {
@@ -63,7 +78,8 @@ function gridSection() {
 function cohortCards(cohort) {
     return data.hosts
         .filter((host) => host.measured_on === cohort.measured_on && /^(worse|slow|not-checked|pass)$/.test(host.state))
-        .flatMap((host) => host.cards.filter((card) => card.name === cohort.name).map((card) => ({ host, card })));
+        .flatMap((host) => host.cards.filter((card) => card.name === cohort.name && Object.keys(card.rates).length > 0)
+            .map((card) => ({ host, card })));
 }
 
 function cohortPlots({ cohort, cards }) {
@@ -85,7 +101,7 @@ function cohortPlots({ cohort, cards }) {
 
 function ratesSection() {
     const cohorts = data.cohorts.map((cohort) => ({ cohort, cards: cohortCards(cohort) }))
-        .filter(({ cards }) => cards.some(({ card }) => Object.keys(card.rates).length > 0))
+        .filter(({ cards }) => cards.length > 0)
         .sort((a, b) => b.cards.length - a.cards.length);
     const plots = el("div", { class: "plots" });
     const show = (index) => plots.replaceChildren(...cohortPlots(cohorts[index]));
@@ -118,7 +134,7 @@ function nightStrip(codes = "") {
 const COLUMNS = [
     { title: "Host", key: (host) => host.name, cell: hostLink, class: "name" },
     { title: "State", key: (host) => `${Object.keys(STATES).indexOf(host.state)}`, cell: (host) => badge(host.state) },
-    { title: "Why", key: (host) => host.cause ?? host.reason ?? "" },
+    { title: "Why", key: (host) => host.cause ?? readable(host.reason ?? "") },
     { title: "Cards", key: modelOf },
     { title: "Driver", key: driverOf, class: "tight" },
     { title: "Kernel", key: (host) => host.versions?.kernel ?? "" },
@@ -174,11 +190,13 @@ function showOnly(state) {
 
 function fleetView() {
     const fresh = data.hosts.filter(isNew).length;
+    const mended = data.hosts.filter((host) => host.state === "pass" && /13*0$/.test(host.codes));
     const simulated = data.hosts.filter((host) => host.simulated).length;
 
     return [
         dim(`cuda-ab fleet report · ${moment(data.started)}`), el("h1", {}, headline()),
         fresh > 0 && el("p", {}, `${counted(fresh, "host")} went bad in the last 24 hours.`),
+        mended.length > 0 && el("p", { id: "mended" }, "Passing again: ", hostLinks(mended)),
         simulated > 0 && simulatedBanner(` on ${counted(simulated, "host")}`),
         el("div", { class: "tiles" }, Object.entries(STATES).map(([state, { word, sign }]) =>
             el("button", { class: `tile ${state}`, disabled: data.counts[state] === 0 && "", click: () => showOnly(state) },

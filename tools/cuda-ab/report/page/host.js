@@ -137,7 +137,7 @@ function verdictPanel(host, run) {
     if (!host.reason && findings.length === 0)
         return null;
     return el("div", { class: `panel group ${host.state}`, id: "verdict" },
-        host.reason && el("h3", {}, host.cause && [el("code", {}, host.cause), " "], host.reason),
+        host.reason && el("h3", {}, host.cause && [el("code", {}, host.cause), " "], readable(host.reason)),
         host.since && el("p", {}, sinceText(host)),
         evidence(root), host.slow.length > 0 && slowTable(host), host.fix && remedy(host.fix),
         causes.filter((cause) => cause !== root).map((cause) => [

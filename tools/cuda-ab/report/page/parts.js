@@ -49,6 +49,7 @@ const whole = new Intl.NumberFormat("en").format;
 const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 }).format;
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const moment = (time) => time.replace("T", " ").slice(0, 16) + " UTC";
+const readable = (text) => text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, moment);
 const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 const date = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" }).format;
 const changeText = (change) => `${change.what.replace("_", " ")} ${change.from} → ${change.to}`;

@@ -1,6 +1,7 @@
 
 // Small SVG plots, all of one width.
-const PLOT = { width: 280, left: 36, right: 270 };
+const PLOT = { width: 280, left: 44, right: 270 };
+const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }).format;
 
 // The range is never so narrow that ordinary scatter looks like a swing.
 function scale(values, from, to, leastShare = 0.1) {
@@ -10,8 +11,8 @@ function scale(values, from, to, leastShare = 0.1) {
     const start = Math.max((low + high) / 2 - half, 0);
     const end = (low + high) / 2 + half;
     const at = (value) => from + ((value - start) / (end - start)) * (to - from);
-    const power = 10 ** Math.floor(Math.log10((end - start) / 4));
-    const step = [1, 2, 5, 10].map((n) => n * power).find((size) => (end - start) / size <= 4);
+    const power = 10 ** Math.floor(Math.log10((end - start) / 5));
+    const step = [1, 2, 5, 10].map((n) => n * power).find((size) => (end - start) / size <= 5);
 
     at.ticks = [];
     for (let n = Math.ceil(start / step); n * step <= end; n++)
@@ -28,7 +29,7 @@ const caption = (x, y, anchor, text) => shape("text", { x, y, "text-anchor": anc
 const tooltip = (text) => shape("title", {}, text);
 
 function plotPanel(metric, ...plots) {
-    const better = metric.rule === "rate" ? "higher is better" : "lower is better";
+    const better = metric.rule === "rate" ? "↑ better" : "↓ better";
 
     return panel(el("h3", {}, metric.name, " ", dim(better)), plots);
 }
@@ -56,7 +57,7 @@ function histogram(metric, points) {
     return plot(74, `${metric.name} across the fleet`,
         line("axis", PLOT.left, floor, PLOT.right, floor),
         caption(PLOT.left - 5, 18, "end", whole(tallest)), caption(PLOT.left - 5, 29, "end", "cards"),
-        x.ticks.map((tick) => caption(x(tick), floor + 12, "middle", rounded(tick))), marks);
+        x.ticks.map((tick) => caption(x(tick), floor + 12, "middle", brief(tick))), marks);
 }
 
 // points: { time, value }, and for a fleet { low, high, worst } too. marks: { time, text }.
@@ -71,7 +72,7 @@ function timeline(metric, points, marks = []) {
 
     return plot(96, `${metric.name} over time`,
         y.ticks.map((tick) => [line("axis", PLOT.left, y(tick), PLOT.right, y(tick)),
-            caption(PLOT.left - 5, y(tick) + 3, "end", rounded(tick))]),
+            caption(PLOT.left - 5, y(tick) + 3, "end", brief(tick))]),
         caption(PLOT.left, floor + 13, "start", date(first)), caption(PLOT.right, floor + 13, "end", date(last)),
         marks.filter((mark) => mark.time >= first && mark.time <= last)
             .map((mark) => line("mark", x(mark.time), top, x(mark.time), floor, tooltip(mark.text))),
