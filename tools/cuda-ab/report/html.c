@@ -96,6 +96,14 @@ static Json *day_quantiles(const GPtrArray *nights, const char *model, unsigned 
     return quantiles;
 }
 
+static bool is_in(const struct cohort *cohort, const Night *night)
+{
+    for (unsigned i = 0; night->place == cohort->place && i < night->card_count; i++)
+        if (night->cards[i].name == cohort->model)
+            return true;
+    return false;
+}
+
 static void add_cohort(Json *cohorts, const Fleet *fleet, const struct cohort *cohort)
 {
     GPtrArray *days[FLEET_MAX_NIGHTS] = {0};
@@ -112,7 +120,7 @@ static void add_cohort(Json *cohorts, const Fleet *fleet, const struct cohort *c
             Night *night = nights->pdata[j];
             const int64_t age = MAX(today - night->started / DAY_S, 0);
 
-            if (age >= FLEET_MAX_NIGHTS || night->place != cohort->place)
+            if (age >= FLEET_MAX_NIGHTS || !is_in(cohort, night))
                 continue;
             if (!days[age])
                 days[age] = g_ptr_array_new();

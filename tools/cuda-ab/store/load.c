@@ -101,6 +101,8 @@ Json *store_load_head(const char *path, GError **error)
 
     if (fd < 0)
         return NULL;
+    /* Or the kernel would read the sides from disk all the same. */
+    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     g_autoptr(Json) head = parse_head(fd, size);
     bool usable = check_format(head, path, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
