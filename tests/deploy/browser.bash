@@ -6,6 +6,7 @@ browser_start() {
         --disable-background-networking --disable-component-update "--user-data-dir=$1/profile"
         "--window-size=1360,1000") port=
     [[ $(id -u) != 0 ]] || flags+=(--no-sandbox)
+    : >"$1/driver.log"
     chromedriver --port=0 >"$1/driver.log" 2>&1 3>&- &
     export BROWSER_PID=$!
     for _ in {1..600}; do
@@ -20,7 +21,7 @@ browser_start() {
 }
 
 browser_stop() {
-    curl -sS --noproxy '*' --max-time 60 -X DELETE "$BROWSER_URL" >/dev/null
+    curl -sS --noproxy '*' --max-time 60 -X DELETE "$BROWSER_URL" >/dev/null || true
     kill "$BROWSER_PID"
 }
 
