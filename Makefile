@@ -23,13 +23,14 @@ SIM_FLAGS := -Iagent/sim/include
 # nvcc knows where its toolkit is, however that was packaged.
 nvcc_setting = $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ $(1)=//p' | tr -d '"')
 CUDA_FLAGS = $(patsubst -I%,-isystem %,$(call nvcc_setting,INCLUDES))
-CUDA_LIBS = $(call nvcc_setting,LIBRARIES) -lcudart_static -ldl -lrt -lpthread
-# Machine code for every architecture, and the oldest one's PTX for cards that are newer than all.
+CUDA_LIBS = $(call nvcc_setting,LIBRARIES) -lcudart_static -ldl -lrt -lpthread -lm
+# Machine code for every architecture, and PTX for the cards between and after them.
 CUDA_ARCHS = $(shell $(NVCC) --list-gpu-code | sed 's/sm_//' | sort -n)
 GENCODE = $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	$(foreach arch,$(firstword $(CUDA_ARCHS)),-gencode arch=compute_$(arch),code=compute_$(arch))
+	$(foreach arch,$(firstword $(CUDA_ARCHS)) $(lastword $(CUDA_ARCHS)), \
+		-gencode arch=compute_$(arch),code=compute_$(arch))
 # Without exceptions and guarded statics, nvcc's launch stubs need nothing of libstdc++.
-NVCC_FLAGS := -O2 -I. -lineinfo --threads 0 -Wno-deprecated-gpu-targets \
+NVCC_FLAGS := -O2 -I. -lineinfo -Xfatbin -compress-all --threads 0 -Wno-deprecated-gpu-targets \
 	-Xcompiler -fno-exceptions,-fno-threadsafe-statics,-fPIE
 
 COMMON := $(wildcard agent/common/*.c)
@@ -81,7 +82,7 @@ $(BUILD)/cuda-ab-agent: $(call objects,plain,$(INIT)) $(COMMON_LIB)
 	$(CC) -static -s -o $@ $^ -lxxhash
 
 $(BUILD)/cuda-probe-sim: $(call objects,sim,$(ALL_PROBES) $(SIM)) $(COMMON_LIB)
-	$(CC) $(LDFLAGS) -o $@ $^
+	$(CC) $(LDFLAGS) -o $@ $^ -lm
 
 $(BUILD)/cuda-probe: $(call objects,real,$(ALL_PROBES) $(REAL)) $(COMMON_LIB)
 	$(CC) $(LDFLAGS) -o $@ $^ $(CUDA_LIBS)

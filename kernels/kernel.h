@@ -12,6 +12,8 @@
 #ifdef __CUDACC__
 #define KERNEL(name, args_type) extern "C" __global__ void name(const args_type args)
 #define DECLARE_KERNEL(name, args_type) KERNEL(name, args_type)
+#define DEVICE_FUNCTION static __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
 #else
 /* Host code only takes the address. The second name lets LAUNCH() check the argument's type. */
 #define DECLARE_KERNEL(name, args_type)                                                            \
@@ -20,3 +22,4 @@
 #endif
 
 #define GLOBAL_INDEX ((int64_t)blockIdx.x * blockDim.x + threadIdx.x)
+#define GRID_THREADS ((int64_t)gridDim.x * blockDim.x)

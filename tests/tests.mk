@@ -3,7 +3,7 @@
 	check-tidy check-shell
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-HELPERS := $(addprefix $(BUILD)/tests/,smiley-sim appliance-root exit-at-once)
+HELPERS := $(addprefix $(BUILD)/tests/,smiley-sim appliance-root exit-at-once replay-sanitizer)
 
 setup-tests:
 	@tools/setup.sh --tests $(SETUP_OPTIONS)
@@ -13,7 +13,7 @@ test: setup-tests
 	@tests/run.sh $(BUILD) $(UNIT_TESTS) tests/cli
 
 test-gpu: setup-tests
-	+@$(REMAKE) all test-programs
+	+@$(REMAKE) all test-programs gpu-programs
 	@tests/run.sh $(BUILD) tests/gpu
 
 bench: setup-tests
@@ -34,13 +34,15 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/test/tests/unit/%.c.o $(HOST_LIB) $(COMMON_L
 $(BUILD)/tests/unit/channel: $(call objects,plain,$(filter-out %/main.c,$(INIT)))
 
 $(BUILD)/tests/smiley-sim: $(call objects,sim,$(SMILEY) $(SIM)) $(COMMON_LIB)
-	$(LINK_TEST)
+	$(LINK_TEST) -lm
 
 $(BUILD)/tests/appliance-root: $(call objects,test,tests/helpers/appliance-root.c) $(HOST_LIB) $(COMMON_LIB)
 	$(LINK_TEST) $(HOST_LIBS)
 
 $(BUILD)/tests/exit-at-once: tests/helpers/exit-at-once.c
 	mkdir -p $(@D) && $(CC) -O2 -static -s -o $@ $<
+
+include tests/gpu/gpu.mk
 
 sources = $(shell find agent deploy images kernels tests tools -name '$(1)')
 C_FILES = $(call sources,*.[ch]) $(call sources,*.cu)

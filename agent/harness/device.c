@@ -6,6 +6,9 @@
 
 #include "agent/harness/platform.h"
 #include "agent/harness/probe.h"
+#include "agent/harness/shared.h"
+
+struct devices *devices;
 
 /* In lower case, as sysfs has it. */
 static cudaError_t address_of(int gpu, char address[static PCI_ADDRESS_SIZE])
@@ -17,8 +20,14 @@ static cudaError_t address_of(int gpu, char address[static PCI_ADDRESS_SIZE])
     return error;
 }
 
-struct outcome device_list(struct bus *listed)
+void device_prepare(void)
 {
+    devices = shared_memory(sizeof *devices);
+}
+
+struct outcome device_list(void)
+{
+    struct bus *listed = &devices->listed;
     int count = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
 
@@ -36,7 +45,7 @@ struct outcome device_list(struct bus *listed)
 }
 
 /* As nvidia-smi prints it, less the "GPU-". */
-static void format_uuid(const cudaUUID_t *uuid, char text[static 37])
+static void format_uuid(const cudaUUID_t *uuid, char text[static UUID_SIZE])
 {
     for (size_t i = 0; i < sizeof uuid->bytes; i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10)
@@ -45,43 +54,44 @@ static void format_uuid(const cudaUUID_t *uuid, char text[static 37])
     }
 }
 
-struct outcome device_describe(int gpu, bool brief)
+struct outcome device_name(void)
 {
     struct cudaDeviceProp properties;
-    struct utsname system;
-    char address[PCI_ADDRESS_SIZE];
-    char uuid[37];
-    int runtime = 0;
 
-    CUDA_TRY(cudaGetDeviceProperties(&properties, gpu));
+    CUDA_TRY(cudaGetDeviceProperties(&properties, subject.gpu));
     line("DEVICE %s cc=%d.%d sm=%d mem=%zu", properties.name, properties.major, properties.minor,
          properties.multiProcessorCount, properties.totalGlobalMem);
-    if (brief)
-        return PASSED;
-    CUDA_TRY(address_of(gpu, address));
-    CUDA_TRY(cudaRuntimeGetVersion(&runtime));
-    format_uuid(&properties.uuid, uuid);
-    uname(&system);
-    line("GPU uuid=GPU-%s pci=%s driver=%s cudart=%d.%d kernel=%s", uuid, address,
-         platform_driver_version(), runtime / 1000, runtime % 1000 / 10, system.release);
+    format_uuid(&properties.uuid, devices->uuids[subject.gpu]);
     return PASSED;
 }
 
-struct outcome device_attach(int gpu)
+struct outcome device_describe(void)
 {
-    static bool attached;
-    char address[PCI_ADDRESS_SIZE];
+    struct utsname system;
+    int runtime = 0;
+
+    STEP_TRY(device_name());
+    CUDA_TRY(cudaRuntimeGetVersion(&runtime));
+    uname(&system);
+    line("GPU uuid=GPU-%s pci=%s driver=%s cudart=%d.%d kernel=%s", devices->uuids[subject.gpu],
+         device_address(subject.gpu), platform_driver_version(), runtime / 1000,
+         runtime % 1000 / 10, system.release);
+    return PASSED;
+}
+
+const char *device_address(int gpu)
+{
+    return devices->listed.gpus[gpu].address;
+}
+
+struct outcome device_attach(void)
+{
     int mode = cudaComputeModeDefault;
 
-    /* A context takes hundreds of MiB of the last card's memory. */
-    if (attached)
-        CUDA_TRY(cudaDeviceReset());
-    attached = true;
-    CUDA_TRY(address_of(gpu, address));
-    platform_move_near(address);
-    CUDA_TRY(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu));
+    platform_move_near(device_address(subject.gpu));
+    CUDA_TRY(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, subject.gpu));
     /* From CUDA 12 on, this creates the context. */
-    const cudaError_t error = cudaSetDevice(gpu);
+    const cudaError_t error = cudaSetDevice(subject.gpu);
     if (error == cudaErrorDevicesUnavailable && mode != cudaComputeModeDefault)
         return outcome(VERDICT_BLOCKED, "the GPU is busy: its compute mode admits no more users");
     CUDA_TRY(error);

@@ -1,9 +1,23 @@
-/* Finding, describing and opening GPUs. These run in the worker. */
+/* Finding, describing and opening GPUs. The steps here run in a worker. */
 #pragma once
 
 #include "agent/common/bus.h"
 #include "agent/harness/line.h"
 
-struct outcome device_list(struct bus *listed);
-struct outcome device_describe(int gpu, bool brief);
-struct outcome device_attach(int gpu);
+#define UUID_SIZE 37
+
+/* By CUDA's numbers. What one worker has found, every process can read. */
+extern struct devices {
+    struct bus listed;
+    char uuids[BUS_MAX_GPUS][UUID_SIZE]; /* of those that have been named */
+} * devices;
+
+/* Called before any worker exists. */
+void device_prepare(void);
+
+const char *device_address(int gpu);
+
+struct outcome device_list(void);
+struct outcome device_name(void);     /* the DEVICE line */
+struct outcome device_describe(void); /* and the GPU line */
+struct outcome device_attach(void);

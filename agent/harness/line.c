@@ -6,8 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/common/bus.h"
 #include "agent/common/exit_code.h"
+#include "agent/harness/shared.h"
 
+static struct block {
+    size_t size;
+    char text[64 << 10];
+} * blocks;
+static size_t selected;
 static unsigned counts[VERDICT_BLOCKED + 1];
 
 struct outcome outcome(enum verdict verdict, const char *format, ...)
@@ -21,6 +28,38 @@ struct outcome outcome(enum verdict verdict, const char *format, ...)
     return result;
 }
 
+/* A result that nobody can read must not end in exit 0. */
+static void emit(const char *text, size_t size)
+{
+    struct block *held = selected > 0 ? &blocks[selected] : NULL;
+
+    if (held ? size > sizeof held->text - held->size
+             : TEMP_FAILURE_RETRY(write(STDOUT_FILENO, text, size)) != (ssize_t)size)
+        _exit(EXIT_UNJUDGED);
+    if (held) {
+        memcpy(held->text + held->size, text, size);
+        held->size += size;
+    }
+}
+
+void line_prepare_blocks(void)
+{
+    blocks = shared_memory(BUS_MAX_GPUS * sizeof *blocks);
+}
+
+void line_select_block(size_t block)
+{
+    selected = block;
+}
+
+void line_release_blocks(void)
+{
+    selected = 0;
+    for (size_t i = 1; i < BUS_MAX_GPUS; i++)
+        if (blocks[i].size > 0)
+            emit(blocks[i].text, blocks[i].size);
+}
+
 void line(const char *format, ...)
 {
     char text[1024];
@@ -31,9 +70,7 @@ void line(const char *format, ...)
     va_end(arguments);
     const size_t length = strlen(text);
     text[length] = '\n';
-    /* A result that nobody can read must not end in exit 0. */
-    if (TEMP_FAILURE_RETRY(write(STDOUT_FILENO, text, length + 1)) != (ssize_t)length + 1)
-        _exit(EXIT_UNJUDGED);
+    emit(text, length + 1);
 }
 
 void line_count(const struct outcome *result)

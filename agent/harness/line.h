@@ -1,6 +1,8 @@
 /* The one writer of a probe's output, and the owner of its exit code. */
 #pragma once
 
+#include <stddef.h>
+
 enum verdict {
     VERDICT_PASS,
     VERDICT_FAIL,
@@ -20,6 +22,14 @@ __attribute__((format(printf, 2, 3))) struct outcome outcome(enum verdict verdic
 
 /* Adds the newline. One write, so a process that is killed leaves no half line. */
 __attribute__((format(printf, 1, 2))) void line(const char *format, ...);
+
+/*
+ * GPUs run side by side, but their blocks must not mix. Lines of block 0 are written at once, and
+ * those of the others when they are released. Prepared before any worker exists.
+ */
+void line_prepare_blocks(void);
+void line_select_block(size_t block);
+void line_release_blocks(void);
 
 /* Counts an outcome towards STATUS. */
 void line_count(const struct outcome *result);

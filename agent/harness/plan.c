@@ -2,48 +2,11 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "agent/harness/crew.h"
+#include "agent/harness/device.h"
 #include "agent/harness/platform.h"
-#include "agent/harness/worker.h"
-
-/* Starting and stopping CUDA belongs to no probe, and has a CHECK line only when it goes wrong. */
-static bool check_cuda(struct outcome result)
-{
-    if (result.verdict == VERDICT_PASS)
-        return true;
-    line_count(&result);
-    line_check("cuda", &result);
-    return false;
-}
-
-static struct outcome run_step(const struct step *step, int gpu, struct deadline run)
-{
-    if (!step->ruins_context)
-        return worker_run(step->run, gpu, run);
-    check_cuda(worker_retire(run));
-    const struct outcome result = worker_run(step->run, gpu, run);
-    const struct outcome retired = worker_retire(run);
-    return result.verdict == VERDICT_PASS ? retired : result;
-}
-
-static struct outcome run_probe(const struct plan *plan, const struct probe *probe,
-                                const struct card *card, struct deadline run)
-{
-    if (probe->without_cuda)
-        return probe->without_cuda(card);
-
-    struct outcome result =
-        outcome(VERDICT_SKIP, "a deliberate fault: it runs at level full, or when named");
-
-    for (size_t i = 0; i < PROBE_MAX_STEPS && probe->steps[i].run; i++) {
-        if (probe->steps[i].deliberate_fault && !plan->deliberate_faults)
-            continue;
-        result = run_step(&probe->steps[i], card->gpu, run);
-        if (result.verdict != VERDICT_PASS)
-            break;
-    }
-    return result;
-}
 
 static bool applies(const struct probe *probe, const struct card *card)
 {
@@ -59,7 +22,7 @@ static bool has_block(const struct plan *plan, const struct card *card)
 }
 
 /* With this line a reader can tell a probe or a GPU that was lost from one never asked for. */
-static void announce(const struct plan *plan, const struct card *card, int blocks)
+static void announce(const struct plan *plan, const struct card *card, size_t blocks)
 {
     char names[512];
     int length = 0;
@@ -68,34 +31,56 @@ static void announce(const struct plan *plan, const struct card *card, int block
         if (applies(plan->probes[id], card))
             length += snprintf(names + length, sizeof names - (size_t)length, "%s%s",
                                length ? "," : "", probe_names[id]);
-    line("PLAN probes=%.*s faults=%s gpus=%d", length, names,
+    line("PLAN probes=%.*s faults=%s gpus=%zu", length, names,
          plan->deliberate_faults ? "yes" : "no", blocks);
     if (card->host_name)
         line("CARD host=%s", card->host_name);
 }
 
-static bool open_block(const struct plan *plan, const struct card *card, struct deadline run)
+/* Sets which of the blocks could be opened. */
+static void open_blocks(struct crew *crew, bool open[])
 {
-    if (card->gpu != NOT_IN_CUDA)
-        return check_cuda(worker_describe(card->gpu, plan->brief, run));
-    line("DEVICE %sPCI device cc=none sm=0 mem=0", platform_is_simulated ? "Simulated " : "");
-    return true;
+    for (size_t i = 0; i < crew->count; i++)
+        crew->lanes[i].in_step = crew->lanes[i].card->gpu != NOT_IN_CUDA;
+    crew_describe(crew);
+    for (size_t i = 0; i < crew->count; i++) {
+        const struct lane *lane = &crew->lanes[i];
+
+        line_select_block(i);
+        if (lane->card->gpu == NOT_IN_CUDA)
+            line("DEVICE %sPCI device cc=none sm=0 mem=0",
+                 platform_is_simulated ? "Simulated " : "");
+        open[i] = check_cuda(lane->result);
+        if (open[i] && !crew->plan->brief)
+            announce(crew->plan, lane->card, crew->count);
+    }
 }
 
-static void run_card(const struct plan *plan, const struct card *card, int blocks,
-                     struct deadline run)
+static void run_probe(struct crew *crew, size_t id, const bool open[])
 {
-    if (!has_block(plan, card) || !open_block(plan, card, run))
-        return;
-    if (!plan->brief)
-        announce(plan, card, blocks);
-    for (size_t id = 0; id < PROBE_COUNT; id++) {
-        if (!applies(plan->probes[id], card))
+    const struct plan *plan = crew->plan;
+    const struct probe *probe = plan->probes[id];
+
+    for (size_t i = 0; i < crew->count; i++) {
+        crew->lanes[i].in_step = open[i] && applies(probe, crew->lanes[i].card);
+        crew->lanes[i].result =
+            outcome(VERDICT_SKIP, "a deliberate fault: it runs at level full, or when named");
+    }
+    for (size_t i = 0; i < PROBE_MAX_STEPS && probe->steps[i].run; i++)
+        if (!probe->steps[i].deliberate_fault || plan->deliberate_faults ||
+            catalog[id].level == LEVEL_ASKED)
+            crew_run(crew, &probe->steps[i]);
+    for (size_t i = 0; i < crew->count; i++) {
+        struct lane *lane = &crew->lanes[i];
+
+        if (!open[i] || !applies(probe, lane->card))
             continue;
-        const struct outcome result = run_probe(plan, plan->probes[id], card, run);
-        line_count(&result);
-        if (!plan->brief || result.verdict != VERDICT_PASS)
-            line_check(probe_names[id], &result);
+        line_select_block(i);
+        if (probe->without_cuda)
+            lane->result = probe->without_cuda(lane->card);
+        line_count(&lane->result);
+        if (!plan->brief || lane->result.verdict != VERDICT_PASS)
+            line_check(probe_names[id], &lane->result);
     }
 }
 
@@ -127,15 +112,20 @@ static void report_missing(const struct cards *cards)
 
 int plan_run(const struct plan *plan)
 {
-    const struct deadline run = deadline_in(plan->timeout_ms, -1);
+    struct crew crew = {.plan = plan, .run = deadline_in(plan->timeout_ms, -1)};
     struct cards cards = plan->cards;
-    struct bus listed = {0};
-    int blocks = 0;
+    bool open[BUS_MAX_GPUS] = {0};
 
     /* If this was inherited as ignored, a worker's exit status would be thrown away. */
     signal(SIGCHLD, SIG_DFL);
-    const bool started = uses_cuda(plan) && check_cuda(worker_list_gpus(&listed, run));
-    cards_complete(&cards, uses_cuda(plan) ? &listed : NULL);
+    /* Code that an earlier run left in the driver's cache would stand in for its compiler. */
+    if (plan->probes[PROBE_jit])
+        setenv("CUDA_CACHE_DISABLE", "1", true);
+    line_prepare_blocks();
+    device_prepare();
+
+    const bool started = uses_cuda(plan) && check_cuda(crew_start(&crew));
+    cards_complete(&cards, uses_cuda(plan) ? &devices->listed : NULL);
     if (started)
         report_missing(&cards);
     if (cards.count == 0 && !uses_cuda(plan)) {
@@ -145,9 +135,13 @@ int plan_run(const struct plan *plan)
         line_check(probe_names[PROBE_pci], &none);
     }
     for (size_t i = 0; i < cards.count; i++)
-        blocks += has_block(plan, &cards.items[i]);
-    for (size_t i = 0; i < cards.count; i++)
-        run_card(plan, &cards.items[i], blocks, run);
-    check_cuda(worker_retire(run));
+        if (has_block(plan, &cards.items[i]))
+            crew.lanes[crew.count++].card = &cards.items[i];
+    open_blocks(&crew, open);
+    for (size_t id = 0; id < PROBE_COUNT; id++)
+        if (plan->probes[id])
+            run_probe(&crew, id, open);
+    crew_stop(&crew);
+    line_release_blocks();
     return line_status();
 }

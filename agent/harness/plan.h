@@ -9,6 +9,7 @@ struct plan {
     const struct probe *probes[PROBE_COUNT]; /* NULL for one that was not chosen */
     struct cards cards;                      /* none: every GPU */
     bool deliberate_faults;
+    bool named; /* the user chose the probes, so they run even on a busy GPU */
     bool brief; /* the stand-alone smiley: no line but its own, unless something fails */
     long timeout_ms;
 };

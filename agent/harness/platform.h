@@ -24,5 +24,23 @@ const char *platform_driver_version(void);
 /* The true cause of a failed start, which CUDA's own message often hides. */
 const char *platform_explain_start(cudaError_t error);
 
-/* A function of the driver API, or NULL. The driver is loaded at run time, never linked. */
+/* The clock that every rate is read from. The simulated one is modelled, and ignores the load. */
+double platform_seconds(void);
+void platform_pause(double seconds);
+
+/* The NUMA node that holds this page, or -1. */
+int platform_node_of(const void *memory);
+
+/* Whether the driver was loaded with NVreg_NvLinkDisable. */
+bool platform_nvlink_is_disabled(void);
+
+/* A function of the driver API or of NVML, or NULL. Both are loaded at run time, never linked. */
 void (*platform_driver_function(const char *name))(void);
+
+/* Calls one by the type that it is declared with. */
+#define DRIVER_CALL(if_missing, function, ...)                                                     \
+    __extension__({                                                                                \
+        __typeof__(&(function)) const found =                                                      \
+            (__typeof__(&(function)))platform_driver_function(#function);                          \
+        found ? found(__VA_ARGS__) : (if_missing);                                                 \
+    })

@@ -1,22 +1,35 @@
 /*
- * The process that talks to CUDA. Its parent never does, so the parent can always fork another one,
- * and survives whatever a driver does to this one. There is one worker at a time, which also suits
- * a card in exclusive-process mode.
+ * A process that talks to the driver. Its parent never does, so the parent can always fork another
+ * one, and survives whatever a driver does to this one. Beginning and awaiting are apart, so that
+ * several workers can be busy at once.
  */
 #pragma once
 
-#include "agent/common/bus.h"
+#include <sys/types.h>
+
 #include "agent/common/deadline.h"
-#include "agent/harness/line.h"
+#include "agent/harness/probe.h"
 
-/* Starts CUDA, if this is the worker's first call, and lists its GPUs in its own order. */
-struct outcome worker_list_gpus(struct bus *listed, struct deadline run);
+struct job {
+    struct outcome (*run)(void); /* the worker is a fork, so the address holds there */
+    struct subject subject;
+    size_t block; /* where its lines go */
+};
 
-/* Prints the lines that open a GPU's block. */
-struct outcome worker_describe(int gpu, bool brief, struct deadline run);
+struct worker {
+    pid_t pid; /* 0 when there is none */
+    int socket;
+    int start_error;
+    int64_t allowed_ms;
+    struct deadline deadline;
+};
 
-/* Runs a step on a GPU. After any failure the next call gets a new process. */
-struct outcome worker_run(struct outcome (*step)(void), int gpu, struct deadline run);
+/* Starts the process too, if there is none. */
+void worker_begin(struct worker *worker, const struct job *job, int64_t allowed_ms);
 
-/* Ends the worker, if there is one. It can still crash or hang while CUDA shuts down. */
-struct outcome worker_retire(struct deadline run);
+/* The job's outcome. A worker that crashed or hung is gone afterwards. */
+struct outcome worker_await(struct worker *worker);
+
+/* Tells it to end. It can still crash or hang while CUDA shuts down, which worker_reap() tells. */
+void worker_dismiss(struct worker *worker, int64_t allowed_ms);
+struct outcome worker_reap(struct worker *worker);

@@ -87,5 +87,5 @@ static struct outcome recover(void)
 }
 
 const struct probe assert_probe = {
-    .steps = {{.run = trap, .deliberate_fault = true, .ruins_context = true},
+    .steps = {{.run = trap, .deliberate_fault = true, .place = LAST_IN_CONTEXT},
               {.run = recover, .deliberate_fault = true}}};

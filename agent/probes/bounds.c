@@ -81,9 +81,7 @@ static struct outcome search_correctly(void)
 
 #define DRIVER_TRY(function, ...)                                                                  \
     do {                                                                                           \
-        __typeof__(&(function)) const call =                                                       \
-            (__typeof__(&(function)))platform_driver_function(#function);                          \
-        const CUresult result = call ? call(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED;               \
+        const CUresult result = DRIVER_CALL(CUDA_ERROR_NOT_SUPPORTED, function, __VA_ARGS__);      \
         if (result != CUDA_SUCCESS)                                                                \
             return outcome(result == CUDA_ERROR_NOT_SUPPORTED ? VERDICT_BLOCKED : VERDICT_FAIL,    \
                            "cannot leave a hole before an allocation: %s gave error %d",           \
@@ -141,4 +139,4 @@ static struct outcome read_before_the_array(void)
 
 const struct probe bounds_probe = {
     .steps = {{.run = search_correctly},
-              {.run = read_before_the_array, .deliberate_fault = true, .ruins_context = true}}};
+              {.run = read_before_the_array, .deliberate_fault = true, .place = LAST_IN_CONTEXT}}};

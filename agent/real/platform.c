@@ -1,13 +1,18 @@
 #include "agent/harness/platform.h"
 
 #include <dlfcn.h>
+#include <linux/mempolicy.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "agent/common/numa.h"
 
 #define DRIVER_LIBRARY "libcuda.so.1"
+#define NVML_LIBRARY "libnvidia-ml.so.1"
 
 const bool platform_is_simulated = false;
 
@@ -90,9 +95,44 @@ const char *platform_explain_start(cudaError_t error)
     return cudaGetErrorName(error);
 }
 
+double platform_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void platform_pause(double seconds)
+{
+    usleep((useconds_t)(seconds * 1e6));
+}
+
+int platform_node_of(const void *memory)
+{
+    int node = -1;
+
+    return syscall(SYS_get_mempolicy, &node, NULL, 0, memory, MPOL_F_NODE | MPOL_F_ADDR) == 0 ? node
+                                                                                              : -1;
+}
+
+bool platform_nvlink_is_disabled(void)
+{
+    FILE *parameters = fopen("/proc/driver/nvidia/params", "re");
+    char text[256];
+    bool disabled = false;
+
+    while (parameters && fgets(text, sizeof text, parameters))
+        disabled |= strcmp(text, "NvLinkDisable: 1\n") == 0;
+    if (parameters)
+        fclose(parameters);
+    return disabled;
+}
+
 void (*platform_driver_function(const char *name))(void)
 {
-    void *driver = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
+    const bool of_nvml = strncmp(name, "nvml", strlen("nvml")) == 0;
+    void *library = dlopen(of_nvml ? NVML_LIBRARY : DRIVER_LIBRARY, RTLD_LAZY);
 
-    return __extension__(void (*)(void))(driver ? dlsym(driver, name) : NULL);
+    return __extension__(void (*)(void))(library ? dlsym(library, name) : NULL);
 }

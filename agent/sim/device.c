@@ -42,17 +42,32 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
         .uuid.bytes[15] = (char)(device + 1),
         .totalGlobalMem = SIM_MEMORY_BYTES,
         .major = 9,
-        .multiProcessorCount = 4,
+        .multiProcessorCount = SIM_SMS,
     };
     return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
 {
-    (void)attribute;
     (void)device;
-    *value = cudaComputeModeDefault;
+    switch (attribute) {
+    case cudaDevAttrMultiProcessorCount:
+        *value = SIM_SMS;
+        break;
+    case cudaDevAttrMaxThreadsPerMultiProcessor:
+        *value = 128;
+        break;
+    default:
+        *value = attribute != cudaDevAttrComputeMode && attribute != cudaDevAttrIntegrated;
+    }
     return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)
+{
+    (void)kernel;
+    attributes->ptxVersion = 90;
+    return sim_status();
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char *address, int size, int device)
@@ -73,9 +88,4 @@ cudaError_t cudaGetDevice(int *device)
 {
     *device = sim.current;
     return cudaSuccess;
-}
-
-cudaError_t cudaDeviceReset(void)
-{
-    return sim_status();
 }

@@ -6,9 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agent/harness/platform.h"
 #include "agent/sim/sim.h"
 
-dim3 blockIdx, blockDim, threadIdx;
+#define LAUNCH_S 2e-6
+#define KERNEL_S 6e-6
+
+dim3 gridDim, blockIdx, blockDim, threadIdx;
 
 void sim_assert_failed(const char *condition, const char *file, int line, const char *function)
 {
@@ -51,21 +55,23 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     struct sigaction before;
 
     (void)shared;
-    (void)stream;
     if (sim_status() != cudaSuccess)
         return sim_status();
     strike();
     sigaction(SIGSEGV, &guard, &before);
+    gridDim = grid;
     blockDim = block;
     for (blockIdx.x = 0; blockIdx.x < grid.x; blockIdx.x++)
         for (threadIdx.x = 0; threadIdx.x < block.x; threadIdx.x++)
             run_thread(args[0]);
     sigaction(SIGSEGV, &before, NULL);
+    sim.shared->gpus[sim.current].worked = true;
+    sim_decay_memory();
+    if (sim_status() != cudaSuccess)
+        sim_raise_xid(sim.current,
+                      sim_status() == cudaErrorAssert ? XID_CHANNEL_STOPPED : XID_PAGE_FAULT);
+    platform_pause(LAUNCH_S);
+    sim_occupy(stream, KERNEL_S);
     /* A launch is asynchronous: what the kernel did shows in the next call. */
     return cudaSuccess;
-}
-
-cudaError_t cudaDeviceSynchronize(void)
-{
-    return sim_status();
 }

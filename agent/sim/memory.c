@@ -6,10 +6,42 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/harness/platform.h"
 #include "agent/sim/sim.h"
 
 /* The card's allocator pads to this too, which is what hides a small overrun. */
 #define ALLOCATION_UNIT 512
+
+#define ALLOCATION_S 40e-6
+
+/* The flaws lie in the upper half, which only an allocation of most of the memory reaches. */
+#define FLAW_OFFSET (SIM_MEMORY_BYTES / 4 * 3)
+#define ALIASED_BYTES ((size_t)64 << 10)
+
+static unsigned char *flawed;
+
+/* With an alias, the range at the flaw is the very pages that the memory begins with. */
+static void *map_flawed(void)
+{
+    const int cells = memfd_create("vram", MFD_CLOEXEC);
+    const int access = PROT_READ | PROT_WRITE;
+
+    if (ftruncate(cells, SIM_MEMORY_BYTES) < 0)
+        abort();
+    flawed = mmap(NULL, SIM_MEMORY_BYTES, access, MAP_SHARED, cells, 0);
+    if (flawed == MAP_FAILED ||
+        (sim_broken(FAULT_ALIAS) && mmap(flawed + FLAW_OFFSET, ALIASED_BYTES, access,
+                                         MAP_SHARED | MAP_FIXED, cells, 0) == MAP_FAILED))
+        abort();
+    close(cells);
+    return flawed;
+}
+
+void sim_decay_memory(void)
+{
+    if (flawed && sim_broken(FAULT_STUCK_BIT))
+        flawed[FLAW_OFFSET] |= 0x10;
+}
 
 cudaError_t cudaMalloc(void **memory, size_t size)
 {
@@ -17,28 +49,49 @@ cudaError_t cudaMalloc(void **memory, size_t size)
 
     if (sim_status() != cudaSuccess)
         return sim_status();
-    *memory = sim_broken(FAULT_ALLOC) ? NULL : aligned_alloc(ALLOCATION_UNIT, padded);
+    platform_pause(ALLOCATION_S);
+    if (sim_broken(FAULT_ALLOC) || size > SIM_MEMORY_BYTES)
+        *memory = NULL;
+    else if (size > FLAW_OFFSET && (sim_broken(FAULT_ALIAS) || sim_broken(FAULT_STUCK_BIT)))
+        *memory = map_flawed();
+    else
+        *memory = aligned_alloc(ALLOCATION_UNIT, padded);
     return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 cudaError_t cudaFree(void *memory)
 {
-    free(memory);
+    if (memory && memory == flawed) {
+        munmap(flawed, SIM_MEMORY_BYTES);
+        flawed = NULL;
+    } else {
+        free(memory);
+    }
     return sim_status();
+}
+
+cudaError_t cudaMallocManaged(void **memory, size_t size, unsigned flags)
+{
+    (void)flags;
+    return cudaMalloc(memory, size);
+}
+
+cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream)
+{
+    (void)stream;
+    return cudaMalloc(memory, size);
+}
+
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream)
+{
+    (void)stream;
+    return cudaFree(memory);
 }
 
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     *free_bytes = sim_broken(FAULT_ALLOC) ? 0 : SIM_MEMORY_BYTES;
     *total_bytes = SIM_MEMORY_BYTES;
-    return sim_status();
-}
-
-cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
-{
-    memcpy(to, from, size);
-    if (kind == cudaMemcpyDeviceToHost && size > 0 && sim_broken(FAULT_BITFLIP))
-        ((unsigned char *)to)[size / 2] ^= 1;
     return sim_status();
 }
 

@@ -3,24 +3,22 @@
 
 #include <cuda.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "agent/harness/nvml.h"
+#include "agent/harness/shared.h"
 #include "agent/sim/sim.h"
 
 const bool platform_is_simulated = true;
 
-struct sim sim = {.gpus = 1};
+static struct sim_shared unshared;
+struct sim sim = {.gpus = 1, .shared = &unshared};
 
 void platform_simulate(enum simulated_fault fault, int gpus)
 {
     sim.fault = fault;
     sim.gpus = gpus;
-    sim.fault_spent =
-        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (sim.fault_spent == MAP_FAILED)
-        abort();
+    sim.shared = shared_memory(sizeof *sim.shared);
 }
 
 bool sim_broken(enum simulated_fault fault)
@@ -30,15 +28,23 @@ bool sim_broken(enum simulated_fault fault)
 
 bool sim_breaks_once(enum simulated_fault fault)
 {
-    if (!sim_broken(fault) || *sim.fault_spent)
+    if (!sim_broken(fault) || sim.shared->fault_spent)
         return false;
-    *sim.fault_spent = true;
+    sim.shared->fault_spent = true;
     return true;
 }
 
 cudaError_t sim_status(void)
 {
     return (cudaError_t)sim.sticky_error;
+}
+
+void sim_raise_xid(int gpu, unsigned code)
+{
+    struct sim_history *history = &sim.shared->gpus[gpu];
+
+    if (history->xid_count < COUNT_OF(history->xids))
+        history->xids[history->xid_count++] = code;
 }
 
 void platform_expected_gpus(struct bus *bus, bool for_cuda)
@@ -90,15 +96,60 @@ const char *platform_explain_start(cudaError_t error)
     return "the simulated machine has no GPU";
 }
 
+int platform_node_of(const void *memory)
+{
+    (void)memory;
+    return -1;
+}
+
+bool platform_nvlink_is_disabled(void)
+{
+    return sim.fault == FAULT_NO_NVLINK;
+}
+
+/* One that is left out here is one that the simulated driver is too old to have. */
 void (*platform_driver_function(const char *name))(void)
 {
 #define FUNCTION(function)                                                                         \
-    if (strcmp(name, #function) == 0)                                                              \
-    return (void (*)(void))(function)
-    FUNCTION(cuMemGetAllocationGranularity);
-    FUNCTION(cuMemAddressReserve);
-    FUNCTION(cuMemCreate);
-    FUNCTION(cuMemMap);
-    FUNCTION(cuMemSetAccess);
+    {                                                                                              \
+#function, (void (*)(void))(function)                                                      \
+    }
+    static const struct {
+        const char *name;
+        void (*address)(void);
+    } functions[] = {
+        FUNCTION(cuMemGetAllocationGranularity),
+        FUNCTION(cuMemAddressReserve),
+        FUNCTION(cuMemCreate),
+        FUNCTION(cuMemMap),
+        FUNCTION(cuMemSetAccess),
+        FUNCTION(cuModuleLoadData),
+        FUNCTION(cuModuleGetFunction),
+        FUNCTION(cuModuleUnload),
+        FUNCTION(cuLaunchKernel),
+        FUNCTION(nvmlInit_v2),
+        FUNCTION(nvmlDeviceGetHandleByPciBusId_v2),
+        FUNCTION(nvmlDeviceGetComputeRunningProcesses_v3),
+        FUNCTION(nvmlDeviceGetDisplayActive),
+        FUNCTION(nvmlDeviceGetCurrPcieLinkGeneration),
+        FUNCTION(nvmlDeviceGetCurrPcieLinkWidth),
+        FUNCTION(nvmlDeviceGetMaxPcieLinkGeneration),
+        FUNCTION(nvmlDeviceGetMaxPcieLinkWidth),
+        FUNCTION(nvmlDeviceGetPcieReplayCounter),
+        FUNCTION(nvmlDeviceGetTotalEccErrors),
+        FUNCTION(nvmlDeviceGetRemappedRows),
+        FUNCTION(nvmlDeviceGetCurrentClocksThrottleReasons),
+        FUNCTION(nvmlDeviceGetNvLinkState),
+        FUNCTION(nvmlDeviceGetGpuFabricInfo),
+        FUNCTION(nvmlDeviceGetVirtualizationMode),
+        FUNCTION(nvmlDeviceGetGridLicensableFeatures_v4),
+        FUNCTION(nvmlEventSetCreate),
+        FUNCTION(nvmlDeviceRegisterEvents),
+        FUNCTION(nvmlEventSetWait_v2),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (strcmp(name, functions[i].name) == 0)
+            return functions[i].address;
     return NULL;
 }

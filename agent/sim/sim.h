@@ -6,7 +6,24 @@
 
 #include "agent/common/catalog.h"
 
-#define SIM_MEMORY_BYTES ((size_t)64 << 20)
+#define SIM_MEMORY_BYTES ((size_t)4 << 20)
+#define SIM_SMS 4
+
+enum {
+    XID_PAGE_FAULT = 31,
+    XID_CHANNEL_STOPPED = 43,
+    XID_ROW_REMAPPING_FAILED = 64,
+};
+
+/* What outlasts a worker. */
+struct sim_shared {
+    bool fault_spent; /* for faults that strike once in a run */
+    struct sim_history {
+        bool worked;
+        unsigned xid_count;
+        unsigned xids[16];
+    } gpus[SIMULATED_MAX_GPUS];
+};
 
 struct sim {
     enum simulated_fault fault;
@@ -14,7 +31,7 @@ struct sim {
     int current;
     /* As on a card, a kernel's fault is returned by every later call of the process. */
     volatile sig_atomic_t sticky_error;
-    bool *fault_spent; /* shared by all workers, for faults that strike once in a run */
+    struct sim_shared *shared;
 };
 
 extern struct sim sim;
@@ -23,3 +40,10 @@ extern struct sim sim;
 bool sim_broken(enum simulated_fault fault);
 bool sim_breaks_once(enum simulated_fault fault);
 cudaError_t sim_status(void);
+void sim_raise_xid(int gpu, unsigned code);
+
+/* Queues that much modelled time on a stream. */
+void sim_occupy(cudaStream_t stream, double seconds);
+
+/* Called after each kernel, for memory that does not keep what it is given. */
+void sim_decay_memory(void);

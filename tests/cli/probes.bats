@@ -8,12 +8,14 @@ load ../common
     grep -qxE 'DEVICE Simulated GPU cc=[0-9.]+ sm=[0-9]+ mem=[0-9]+' out.txt
 }
 
-@test "all four probes pass on the simulated device" {
+@test "every probe of the default level passes on the simulated device" {
     run cuda-probe-sim
     verdict 0
-    for probe in smiley overrun bounds assert; do
+    for probe in pci smiley vram link dma latency compute jit overrun bounds assert health; do
         has "^CHECK $probe pass$"
     done
+    has '^CHECK peer skip '
+    lacks '^CHECK (burn|sanitizer)'
     has '^BAD_READ caught=yes error=700$'
     has '^ASSERT rc=710 expected=4 others=0$'
 }
@@ -24,12 +26,12 @@ load ../common
     [ "$(grep ^CHECK <<<"$output")" = "CHECK bounds pass" ]
     run cuda-probe-sim --level quick
     has '^CHECK smiley pass'
-    lacks '^CHECK (overrun|bounds|assert)'
+    [ "$(grep -c ^CHECK <<<"$output")" = 2 ]
 }
 
 @test "every probe fails on a flipped bit, and on a failed allocation" {
     for fault in bitflip alloc; do
-        for probe in smiley overrun bounds assert; do
+        for probe in smiley vram link dma latency compute jit burn overrun bounds assert; do
             run cuda-probe-sim --simulate=$fault $probe
             verdict 1
             has "^CHECK $probe fail "
@@ -73,11 +75,11 @@ load ../common
     has '^CHECK assert pass$'
 }
 
-@test "probes share a process, and those that ruin theirs get their own" {
+@test "probes share a process, and a step that ruins it is its last" {
     strace -f -qq -e trace=write -e signal=none -o trace cuda-probe-sim >/dev/null
     writer() { grep "write(1, \"$1 " trace | cut -d ' ' -f 1; }
-    [ "$(for tag in DEVICE VADD SQUARE SEARCH; do writer $tag; done | sort -u | wc -l)" = 1 ]
-    [ "$(for tag in VADD BAD_READ ASSERT RECOVERY; do writer $tag; done | sort -u | wc -l)" = 4 ]
+    [ "$(for tag in DEVICE VADD VRAM COMPUTE SQUARE SEARCH; do writer $tag; done | sort -u | wc -l)" = 1 ]
+    [ "$(for tag in BAD_READ ASSERT RECOVERY; do writer $tag; done | sort -u | wc -l)" = 3 ]
 }
 
 @test "bad usage is exit 2" {

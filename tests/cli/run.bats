@@ -96,7 +96,8 @@ CASES
 
 @test "list prints the probes, name first" {
     run -0 cuda-ab list
-    [ "$(cut -d ' ' -f 1 <<<"$output" | sort | xargs)" = "assert bounds overrun pci smiley" ]
+    [ "$(cut -d ' ' -f 1 <<<"$output" | xargs)" = \
+        "pci smiley vram link dma latency compute jit peer burn overrun bounds assert sanitizer health" ]
 }
 
 @test "every option in --help is in the manual" {

@@ -2,8 +2,8 @@
 # The real probes on a real card. They raise Xids 31 and 43 on purpose.
 load ../common
 
-all_four_pass() {
-    for probe in smiley overrun bounds assert; do
+all_pass() {
+    for probe in pci smiley vram link dma latency compute jit overrun bounds assert health; do
         has "^${1:-}CHECK $probe pass$"
     done
 }
@@ -22,6 +22,7 @@ in_appliance() {
         root=$1 program=$2 && shift 2
         for folder in dev proc sys; do mount --rbind /$folder "$root/$folder"; done
         mount -t tmpfs tmp "$root/tmp" && cp "$program" "$root/tmp/program"
+        [ -z "${GUEST_FILES:-}" ] || find "$GUEST_FILES" -maxdepth 1 -type f -exec cp {} "$root/tmp" ";"
         exec env -i $GUEST_ENV "$(PATH=$PATH:/usr/sbin command -v chroot)" "$root" /tmp/program "$@"' \
         sh "$root" "$@"
 }
@@ -36,11 +37,13 @@ in_appliance() {
     [[ ${lines[0]} != *"H100 80GB HBM3"* || ${lines[0]% mem=*} == "$(sed '1!d; s/ mem=.*//' "$H100")" ]]
 }
 
-@test "two local sides pass all four probes at level full" {
-    run cuda-ab run local local --level full --out "${KEEP_RUN:-saved}"
+@test "two local sides pass every probe at level full" {
+    run cuda-ab run local local --level full --duration 2 --sanitize --out "${KEEP_RUN:-saved}"
     verdict 0
-    all_four_pass 'A '
-    all_four_pass 'B '
+    all_pass 'A '
+    all_pass 'B '
+    has '^B CHECK burn pass$'
+    has '^B CHECK sanitizer pass$'
     lacks SIMULATED
 }
 
@@ -53,15 +56,15 @@ in_appliance() {
 }
 
 @test "the probes pass in a chroot of the appliance's own files" {
-    run in_appliance "$BUILD/cuda-probe" --level full
+    run in_appliance "$BUILD/cuda-probe" --faults
     verdict 0
-    all_four_pass
+    all_pass
 }
 
 @test "so do the probes' PTX, which needs the driver's compiler" {
-    GUEST_ENV=CUDA_FORCE_PTX_JIT=1 run in_appliance "$BUILD/cuda-probe" --level full
+    GUEST_ENV=CUDA_FORCE_PTX_JIT=1 run in_appliance "$BUILD/cuda-probe" --faults
     verdict 0
-    all_four_pass
+    all_pass
 }
 
 @test "NVML works in that chroot" {
@@ -73,4 +76,32 @@ in_appliance() {
     CUDA_VISIBLE_DEVICES='' run smiley
     verdict 1
     has '^CUDA_INIT rc=100 CUDA_VISIBLE_DEVICES'
+}
+
+@test "so does the sanitizer, with its files side by side as they are copied to a guest" {
+    GUEST_FILES=$(dirname "$(readlink -f "$(cuda-probe --find-sanitizer)")")/../compute-sanitizer \
+        run in_appliance "$BUILD/cuda-probe" --sanitize=/tmp/compute-sanitizer sanitizer
+    verdict 0
+}
+
+@test "vram and compute each find one corrupted word, and say where" {
+    for pair in vram:BAD_WORDS compute:BAD_SM; do
+        run "$BUILD/tests/cuda-probe-corrupt" "${pair%:*}"
+        verdict 1
+        has '^expect '
+        has "^${pair#*:} .*$(sed -n 's/^expect //p' <<<"$output")$"
+    done
+}
+
+@test "a GPU that another process is using is left alone" {
+    cuda-probe burn --duration 60 >tenant.txt 3>&- &
+    tenant=$!
+    eventually grep -q ^PROGRESS tenant.txt
+    run cuda-ab run local --level full
+    kill $tenant
+    wait $tenant || true
+    verdict 3
+    has '^INCOMPLETE .*vram blocked the GPU is busy'
+    lacks '^A (VRAM|PINNED|COMPUTE|BURN|ASSERT|BAD_READ) '
+    has '^A CHECK smiley pass'
 }

@@ -14,7 +14,8 @@ int command_list(char **argv)
     if (!operands)
         return print_refusal(error);
     for (size_t id = 0; id < PROBE_COUNT; id++) {
-        print(STYLE_PLAIN, "%-9s %-6s %s", catalog[id].name, level_names[catalog[id].level],
+        print(STYLE_PLAIN, "%-9s %-6s %s", catalog[id].name,
+              catalog[id].level == LEVEL_ASKED ? "-" : level_names[catalog[id].level],
               catalog[id].summary);
         print_end_line();
     }

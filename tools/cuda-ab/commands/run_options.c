@@ -2,6 +2,7 @@
 
 #include "commands/commands.h"
 #include "commands/passthrough_options.h"
+#include "commands/probe_options.h"
 #include "lines/config.h"
 #include "sides/programs.h"
 
@@ -82,6 +83,7 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
          "Run these probes, with their deliberate faults", "A,B"},
         {"level", 0, 0, G_OPTION_ARG_FILENAME, &level, "quick, smoke (the default) or full",
          "LEVEL"},
+        PROBE_OPTIONS(request),
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &options->out, "Save the run as this new folder",
          "DIR"},
         {"label", 0, 0, G_OPTION_ARG_FILENAME, &options->label,
@@ -120,7 +122,8 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
     int level_index = LEVEL_SMOKE;
     int fault_index = FAULT_NONE;
 
-    *request = (struct request){.timeout_s = UNSET, .simulated_gpus = 1};
+    *request =
+        (struct request){.timeout_s = UNSET, .duration_s = DURATION_UNSET, .simulated_gpus = 1};
     passthrough_options_reset();
     options->sides = parse_command_line(&usage, words, error);
     if (!options->sides || (probes && !take_probes(request, probes, error)) ||
@@ -134,12 +137,20 @@ bool run_options_parse(RunOptions *options, char **argv, GError **error)
         g_strfreev(options->sides);
         options->sides = g_strsplit("local vm", " ", -1);
     }
-    if (!passthrough_options_take(request, error))
+    if (!passthrough_options_take(request, error) || !probe_options_take(request, error))
         return false;
+    const double burns_s =
+        request->simulate
+            ? 0
+            : request->duration_s * (g_strv_length(options->sides) + (unsigned)request->cycles - 1);
+    if (request->timeout_s > 0 && request->timeout_s <= request->duration_s && !request->simulate)
+        return fail(error, EXIT_UNJUDGED, "--timeout leaves no time for a burn of %g s",
+                    request->duration_s);
     /* A guest with several large cards can take many minutes to boot. */
     if (request->timeout_s == UNSET)
         request->timeout_s =
-            MIN(DEFAULT_TIMEOUT_S * request->cycles * (request->together ? 3 : 1), MAX_TIMEOUT_S);
+            MIN(burns_s + DEFAULT_TIMEOUT_S * request->cycles * (request->together ? 3 : 1),
+                MAX_TIMEOUT_S);
     return check_ranges(options, error) && programs_check(request->programs, error) &&
            config_load(config, error);
 }

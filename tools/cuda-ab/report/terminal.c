@@ -35,6 +35,8 @@ static void show_line(const struct side_result *side, const char *text)
 {
     if (g_str_has_prefix(text, "CHECK "))
         show_progress(side, text + strlen("CHECK "));
+    else if (g_str_has_prefix(text, "PROGRESS "))
+        show_progress(side, text + strlen("PROGRESS "));
 }
 
 static void start_row(const char *heading)

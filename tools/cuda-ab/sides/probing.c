@@ -5,7 +5,9 @@
 #include "base/paths.h"
 #include "guest/last_words.h"
 #include "lines/text.h"
+#include "sides/goals.h"
 #include "sides/programs.h"
+#include "sides/sanitizer.h"
 #include "sides/turns.h"
 
 #define KERNEL_LOG_LIMIT_MS 10000
@@ -26,8 +28,8 @@ char *probing_program(const struct request *request, GError **error)
     return path;
 }
 
-static GPtrArray *command_for(const struct side *side, const char *program, bool last,
-                              struct deadline deadline)
+static GPtrArray *command_for(const struct side *side, const char *program, const char *sanitizer,
+                              bool last, struct deadline deadline)
 {
     const struct request *request = side->request;
     GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
@@ -44,6 +46,12 @@ static GPtrArray *command_for(const struct side *side, const char *program, bool
         g_ptr_array_add(argv, g_strconcat("--simulate=", fault_names[fault], NULL));
         g_ptr_array_add(argv, g_strdup_printf("--simulate-gpus=%d", request->simulated_gpus));
     }
+    if (request->duration_s > 0)
+        g_ptr_array_add(argv,
+                        g_strdup_printf("--duration=%.0fe-3", MAX(request->duration_s * 1000, 1)));
+    if (request->sanitize)
+        g_ptr_array_add(argv, g_strconcat("--sanitize", sanitizer ? "=" : NULL, sanitizer, NULL));
+    goals_add_arguments(side, argv);
     if (side->cards)
         cards_add_arguments(side->cards, side->kind->takes_cards, argv);
     for (GStrv probe = request->probes; probe && *probe; probe++)
@@ -99,12 +107,14 @@ static bool run_probes(struct side *side, bool last, const struct observer *obse
     struct side_result *result = side->result;
     g_autofree char *here = probing_program(side->request, error);
     g_autofree char *there = here ? side->kind->put(side, here, deadline, error) : NULL;
+    g_autofree char *sanitizer = NULL;
     g_autoptr(GError) unreadable = NULL;
     struct ending ending = {0};
 
-    if (!there)
+    if (!there ||
+        (side->request->sanitize && !sanitizer_provide(side, there, deadline, &sanitizer, error)))
         return false;
-    g_autoptr(GPtrArray) argv = command_for(side, there, last, deadline);
+    g_autoptr(GPtrArray) argv = command_for(side, there, sanitizer, last, deadline);
     struct capture capture = {.result = result, .observer = observer};
     capture.splitter = splitter_new(show_line, &capture);
     observer->stage(result, "probing");
@@ -151,6 +161,7 @@ void probing_run(struct side *side, bool last, const struct observer *observer,
     if (side->kind->open(side, deadline, trouble)) {
         const char *machine = side->takes_turns ? side->machine : NULL;
 
+        goals_await(side);
         turn_take(machine);
         if (run_probes(side, last, observer, deadline, trouble) &&
             programs_run(side, observer, deadline, trouble))

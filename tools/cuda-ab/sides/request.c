@@ -1,5 +1,13 @@
 #include "sides/request.h"
 
+bool request_has_probe(const struct request *request, const char *probe)
+{
+    const int id = name_index(probe_names, probe);
+
+    return request->probes ? g_strv_contains((const char *const *)request->probes, probe)
+                           : id >= 0 && catalog[id].level <= request->level;
+}
+
 bool request_uses_cuda(const struct request *request)
 {
     for (GStrv probe = request->probes; probe && *probe; probe++)

@@ -13,8 +13,10 @@ struct request {
     int simulated_gpus;
     char *uri; /* NULL: a private libvirt */
     double timeout_s;
-    GStrv programs; /* the values of --exec, or NULL */
-    gboolean start; /* a domain that is shut off */
+    GStrv programs;    /* the values of --exec, or NULL */
+    gboolean start;    /* a domain that is shut off */
+    double duration_s; /* of the burn; 0 if there is none */
+    gboolean sanitize;
 
     GStrv gpus; /* the values of --gpu, or NULL */
     int expected_gpus;
@@ -23,6 +25,9 @@ struct request {
     bool hotplug;
     bool uefi;
 };
+
+/* Whether the probe was named or, with none named, is of the level. */
+bool request_has_probe(const struct request *request, const char *probe);
 
 /* False if only the pci probe is to run. */
 bool request_uses_cuda(const struct request *request);

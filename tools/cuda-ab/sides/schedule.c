@@ -2,6 +2,7 @@
 
 #include "guest/hypervisor.h"
 #include "passthrough/handover.h"
+#include "sides/goals.h"
 #include "sides/turns.h"
 
 struct job {
@@ -63,6 +64,7 @@ static void *run_job(void *data)
     const bool last = side->result == &job->result->sides[job->result->side_count - 1];
 
     if (is_handed_cards(side)) {
+        goals_await(side);
         turn_take(turn_here());
         handover_run(side, job->result, job->observer, job->deadline);
         turn_end(turn_here());
@@ -116,8 +118,10 @@ static void run_together(struct job a, struct job b, const struct report *report
     relay.listener = NULL;
     relay.lines = g_ptr_array_new_with_free_func(g_free);
     b.observer = &held;
+    goals_withhold();
     GThread *second = g_thread_new("side", run_job, &b);
     run_job(&a);
+    goals_release();
     tell_done(a.side, report);
     relay_release(b.side->result, &report->observer);
     g_thread_join(second);
@@ -131,6 +135,7 @@ void schedule_run(struct side sides[], Result *result, const struct report *repo
 
     for (unsigned i = 0; i < MAX_SIDES; i++)
         jobs[i] = (struct job){&sides[i], result, &report->observer, deadline};
+    sides[1].baseline = sides[0].result;
     /* If the driver cannot be opened, each side finds that out for itself, and says so. */
     if (result->side_count == MAX_SIDES && can_overlap(&sides[0], &sides[1]) &&
         (!is_embedded(&sides[0]) || !is_embedded(&sides[1]) || hypervisor_share(deadline))) {

@@ -16,6 +16,7 @@ struct side {
     const struct cards *cards; /* those of --gpu that are for this side, or NULL */
     char *machine;    /* set by open: the boot ID of a machine that another side may be on too */
     bool takes_turns; /* with such a side */
+    const struct side_result *baseline; /* what it will be compared with, or NULL */
     void *state;
 };
 

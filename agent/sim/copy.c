@@ -1,0 +1,109 @@
+/* Copies, the link that they cross, and the IOMMU's view of pinned memory. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/harness/platform.h"
+#include "agent/sim/sim.h"
+
+#define LINK_BYTES_PER_S 50e9
+#define PEER_BYTES_PER_S 300e9
+#define NOISY_S 0.05
+
+/* With a stale mapping, the GPU reaches the last buffer that was freed in place of the next one. */
+static void *stale;
+static size_t stale_size, last_size;
+
+cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags)
+{
+    (void)flags;
+    last_size = size;
+    *memory = sim_broken(FAULT_ALLOC) ? NULL : calloc(1, size);
+    return *memory ? sim_status() : cudaErrorMemoryAllocation;
+}
+
+cudaError_t cudaFreeHost(void *memory)
+{
+    if (sim_broken(FAULT_STALE_DMA)) {
+        free(stale);
+        stale = memory;
+        stale_size = last_size;
+    } else {
+        free(memory);
+    }
+    return sim_status();
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned flags)
+{
+    (void)memory;
+    (void)size;
+    (void)flags;
+    last_size = 0;
+    return sim_status();
+}
+
+cudaError_t cudaHostUnregister(void *memory)
+{
+    (void)memory;
+    return sim_status();
+}
+
+cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned flags)
+{
+    (void)flags;
+    *device = stale && stale_size == last_size ? stale : host;
+    return sim_status();
+}
+
+static int slowdown(void)
+{
+    if (sim_broken(FAULT_NOISY_LINK) && platform_seconds() < NOISY_S)
+        return 2;
+    return sim_broken(FAULT_SLOW_LINK) ? 10 : 1;
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    memcpy(to, from, size);
+    if (kind == cudaMemcpyDeviceToHost && size > 0 && sim_broken(FAULT_BITFLIP))
+        ((unsigned char *)to)[size / 2] ^= 1;
+    sim_occupy(stream, (double)size / LINK_BYTES_PER_S * slowdown());
+    return sim_status();
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
+{
+    cudaMemcpyAsync(to, from, size, kind, NULL);
+    return cudaDeviceSynchronize();
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
+{
+    *can = device != peer;
+    return sim_status();
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    (void)flags;
+    return cudaDeviceDisablePeerAccess(peer);
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer)
+{
+    return peer == sim.current ? cudaErrorInvalidDevice : sim_status();
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                size_t size, cudaStream_t stream)
+{
+    (void)to_device;
+    (void)from_device;
+    if (sim_broken(FAULT_PEER_ZEROS))
+        memset(to, 0, size);
+    else
+        memcpy(to, from, size);
+    sim_occupy(stream, (double)size / PEER_BYTES_PER_S);
+    return sim_status();
+}

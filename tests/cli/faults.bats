@@ -1,0 +1,183 @@
+#!/usr/bin/env bats
+# Each simulated fault is caught by its probe, and by no other. Busy GPUs, several GPUs, the burn.
+load ../common
+
+# Usage: only_fails FAULT PROBE LINE [OPTION...]
+only_fails() {
+    run cuda-probe-sim --simulate="$1" "${@:4}"
+    verdict 1
+    [ "$(grep -E '^CHECK \S+ (fail|blocked)' <<<"$output" | cut -d ' ' -f 2,3)" = "$2 fail" ]
+    has "$3"
+}
+
+verdicts_of() {
+    grep -E "^(. )?CHECK $1 " <<<"$output" | sed -E 's/^(. )?CHECK \S+ (\S+).*/\2/' | xargs
+}
+
+@test "vram finds an aliased range, and names where it begins" {
+    only_fails alias vram '^BAD_WORDS sweep=2 count=8192 bits=0x[0-9a-f]{16} offsets=0x0,0x10,0x20,0x30$'
+}
+
+@test "vram finds one stuck bit" {
+    only_fails stuck-bit vram '^BAD_WORDS sweep=[24] count=1 bits=0x0000000000000010 offsets=0x300000$'
+}
+
+@test "vram covers 98% in 8 sweeps, and level full adds patterns" {
+    run cuda-probe-sim vram
+    has '^VRAM bad=0 sweeps=8 .*percent=9[89]\.'
+    run cuda-probe-sim vram --level full
+    has '^VRAM bad=0 sweeps=60 '
+}
+
+@test "link fails a rate far below its link's, with no baseline" {
+    only_fails slow-link link '^CHECK link fail 5.0 GB/s is far below the 63.0 GB/s of a gen 5 x16 link$'
+}
+
+@test "dma finds a stale mapping, which only a second buffer shows" {
+    only_fails stale-dma dma '^DMA mapped=0 registered=0 recycled=[1-9][0-9]* managed=0 pooled=0$'
+}
+
+@test "latency finds that interrupts do not arrive" {
+    only_fails lost-irq latency '^CHECK latency fail interrupts do not arrive'
+}
+
+@test "compute names the bad SM, for each kind of arithmetic" {
+    only_fails bad-sm compute '^CHECK compute fail .* SM 2$'
+    [ "$(grep ^BAD_SM <<<"$output" | cut -d ' ' -f 2,3 | xargs)" = \
+        "sm=2 unit=int32 sm=2 unit=fp32 sm=2 unit=fp64 sm=2 unit=tensor" ]
+}
+
+@test "jit names the library that is missing" {
+    only_fails no-jit jit 'error 221: .*libnvidia-ptxjitcompiler'
+}
+
+@test "peer checks every ordered pair, and finds copies that deliver zeros" {
+    run cuda-probe-sim --simulate-gpus 8 peer
+    verdict 0
+    [ "$(grep -c '^PEER bad=0 ' <<<"$output")" = 56 ]
+    [ "$(grep -c '^PEERS n=7 direct=7 ' <<<"$output")" = 8 ]
+    only_fails peer-zeros peer '^PEER bad=[1-9][0-9]* to=0000:01:00.0 ' --simulate-gpus 3
+}
+
+@test "health fails on each thing that NVML reports" {
+    only_fails ecc health '^ERRORS ecc_corrected=1 .* earlier_ecc_corrected=0 '
+    only_fails bad-row health '^ROWS pending=1 '
+    only_fails hot health '^THROTTLE reasons=hw-thermal '
+    only_fails nvlink-down health '^NVLINK active=3 down=1 '
+    only_fails unlicensed health '^MODE virtualization=vgpu .*licence=missing '
+}
+
+@test "the Xids of our own faults are no findings, and others are" {
+    run cuda-probe-sim
+    has '^XID count=0 codes=none excused=2$'
+    only_fails xid health '^XID count=2 codes=64,31 excused=2$'
+}
+
+@test "NVLink that is switched off in a guest is untested, not a failure or a difference" {
+    run cuda-ab run local local --simulate=no-nvlink
+    verdict 0
+    has '^B NVLINK active=untested '
+    has '^NOTE .*NVLINK.active a=4 b=untested'
+}
+
+@test "an ability that one side lacks is a difference, and only some fields may go unmeasured" {
+    cuda-probe-sim >all.txt
+    sed 's/managed=0/managed=unsupported/' all.txt >less.txt
+    run cuda-ab diff less.txt less.txt
+    verdict 0
+    run cuda-ab diff all.txt less.txt
+    verdict 1
+    has '^DIFF DMA.managed a=0 b=unsupported '
+    sed 's/VRAM bad=0/VRAM bad=untested/' all.txt >none.txt
+    run cuda-ab diff none.txt none.txt
+    verdict 1
+}
+
+@test "a rate that would fail is measured again" {
+    run cuda-probe-sim --simulate=noisy-link link
+    has '^PINNED .* d2h_gbps=25.00 '
+    run cuda-ab run local local --simulate=noisy-link
+    verdict 0
+    has '^B PINNED .* d2h_gbps=50.00 '
+}
+
+@test "a rate that stays low is a difference" {
+    cuda-probe-sim | sed '/^PINNED/s/h2d_gbps=50.00/h2d_gbps=70.00/' >faster.txt
+    run cuda-ab run faster.txt local --simulate
+    verdict 1
+    has '^DIFF PINNED.h2d_gbps a=70.00 b=50.00 rule=rate'
+}
+
+@test "a busy GPU is not filled, loaded or faulted, and the run is incomplete" {
+    run cuda-ab run local --simulate=busy --level full
+    verdict 3
+    for probe in vram link latency compute burn overrun bounds assert; do
+        has "^INCOMPLETE .*gpu0 .*$probe blocked the GPU is busy"
+    done
+    lacks '^A (VRAM|PINNED|LATENCY|COMPUTE|BURN|OVERRUN|BAD_READ|ASSERT) '
+    has '^A CHECK smiley pass'
+    has '^A CHECK health pass'
+}
+
+@test "a probe that is named runs on a busy GPU" {
+    run cuda-ab run local --simulate=busy --probes vram,assert
+    verdict 0
+}
+
+@test "a busy GPU does not hold the others up, and is nobody's peer" {
+    run cuda-probe-sim --simulate=busy --simulate-gpus 3
+    verdict 3
+    [ "$(verdicts_of vram)" = "pass pass blocked" ]
+    [ "$(verdicts_of peer)" = "blocked blocked blocked" ]
+    [ "$(grep -c '^PEER ' <<<"$output")" = 2 ]
+    lacks '^PEER .*to=0000:03:'
+}
+
+@test "a tenant that comes during the run is spared too" {
+    run cuda-probe-sim --simulate=late-tenant
+    verdict 3
+    has '^CHECK smiley pass'
+    has '^CHECK vram blocked the GPU is busy'
+}
+
+@test "eight GPUs give eight whole blocks, and compare" {
+    run cuda-ab run local local --simulate --simulate-gpus 8
+    verdict 0
+    [ "$(grep -c '^B CHECK health pass$' <<<"$output")" = 8 ]
+    run cuda-ab run local local --simulate=bad-sm --simulate-gpus 8
+    verdict 1
+    has '^FAILED B gpu7 CHECK compute fail'
+    lacks '^FAILED . gpu[0-6]'
+}
+
+@test "GPUs work side by side, but take turns where a measurement is shared" {
+    # The longest run of jobs that the parent sends without awaiting an answer.
+    at_once() {
+        strace -qq -e trace=sendto,read -e signal=none -o trace cuda-probe-sim --simulate-gpus 3 "$1" >/dev/null
+        grep -E '^(sendto|read)' trace | cut -d '(' -f 1 | uniq -c | awk '$2 == "sendto" { n = $1 } END { print n }'
+    }
+    [ "$(at_once vram)" = 3 ]
+    [ "$(at_once link)" = 1 ]
+}
+
+@test "level full burns for the duration, shows its progress, and checks its results" {
+    run cuda-ab run local --simulate --level full --duration 4
+    verdict 0
+    has '^A PROGRESS seconds=[1-3] of=4 '
+    has '^A BURN bad=0 seconds=[45]\.'
+    only_fails bad-sm burn '^BAD_SM sm=2 unit=tensor ' burn
+}
+
+@test "a duration that cannot be used is refused" {
+    for words in '--duration 5' '--level full --duration 0' '--level full --duration nan'; do
+        # shellcheck disable=SC2086
+        run cuda-ab run local --simulate $words
+        verdict 2
+        # shellcheck disable=SC2086
+        run cuda-probe-sim $words
+        verdict 2
+    done
+    run cuda-ab run local --level full --timeout 20
+    verdict 2
+    has 'no time for a burn of 30 s'
+}
