@@ -145,6 +145,9 @@ named() {
     for i in 1 2 3 4; do rates "even$i" 55; done
     rates even5 50
     run -0 cuda-ab report runs/even*
+    printf '[rules]\nPINNED.h2d_gbps = rate 0.95\n' >strict.conf
+    run -1 cuda-ab report runs/even* --config strict.conf
+    named even5 slow
     for value in 30 40 50 60 70; do rates "wide$value" $value; done
     run -0 cuda-ab report runs/wide*
 }
@@ -234,11 +237,12 @@ named() {
     night a 4 && rm "$RUN/run.json" && mkfifo "$RUN/run.json"
     night a 3 && mv "$RUN/run.json" "$RUN/a.txt"
     night a 2 '[.]'
+    night a 10 '.command = "doctor"'
     night a 1 '.cards = [1, null, {rates: {"PINNED.h2d_gbps": "x"}}] | .causes = [7] | .versions = {kernel: []}'
     night a 0
     run cuda-ab report runs
     verdict 0
-    has ' pass=1 damaged-runs=8$'
+    has ' pass=1 damaged-runs=9$'
     has '^DAMAGED .* has format 99'
     has '^DAMAGED .* contradicts itself'
 }

@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 #include "fleet/assess.h"
 #include "fleet/gather.h"
+#include "lines/config.h"
 #include "report/destination.h"
 #include "report/print.h"
 
@@ -38,12 +39,14 @@ int command_report(char **argv)
 {
     g_auto(Destination) destination = {0};
     g_autofree char *hosts = NULL;
+    g_autofree char *config = NULL;
     double stale_hours = DEFAULT_STALE_HOURS;
     const GOptionEntry options[] = {
         {"hosts", 0, 0, G_OPTION_ARG_FILENAME, &hosts, "The hosts that should have run, one a line",
          "FILE"},
         {"stale", 0, 0, G_OPTION_ARG_DOUBLE, &stale_hours,
          "A host whose newest run is older is stale (default 36)", "HOURS"},
+        CONFIG_OPTION(&config),
         DESTINATION_OPTIONS(&destination),
         {0},
     };
@@ -61,7 +64,7 @@ int command_report(char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) folders = parse_command_line(&usage, argv, &error);
 
-    if (!folders || !destination_open(&destination, &error))
+    if (!folders || !config_load(config, &error) || !destination_open(&destination, &error))
         return print_refusal(error);
     g_autoptr(Fleet) fleet =
         load_fleet(folders, hosts, stale_hours, destination_has_page(&destination), &error);

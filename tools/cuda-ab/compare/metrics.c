@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/rules.h"
+#include "lines/config.h"
 
 static void *list_metrics(void *unused)
 {
@@ -16,7 +17,7 @@ static void *list_metrics(void *unused)
             if (field->rule != RULE_RATE && field->rule != RULE_LATENCY)
                 continue;
             const struct metric metric = {g_strconcat(line->tag, ".", field->key, NULL), line,
-                                          field};
+                                          field, config_for_ours(line, field->key)};
             g_array_append_val(metrics, metric);
         }
     }

@@ -7,8 +7,10 @@ struct metric {
     char *name; /* "LINK.h2d" */
     const struct line_kind *line;
     const struct field_kind *field;
+    struct field_kind tolerance; /* the field, or what --config made of it */
 };
 
+/* The first call fixes them, so it comes after config_load(). */
 unsigned metric_count(void);
 const struct metric *metric_at(unsigned index);
 

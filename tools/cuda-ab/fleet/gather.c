@@ -97,6 +97,12 @@ static void read_head(void *data, void *context)
 
     if (!run)
         return;
+    /* A host that doctor finds fit has not been probed. */
+    if (json_text(run, "command")) {
+        (void)fail(&found->error, EXIT_UNJUDGED, "%s is no run, but the result of %s", found->path,
+                   json_text(run, "command"));
+        return;
+    }
     supply_cards(run, found->path);
     found->night = night_of(run, found->path, &found->error);
     if (found->night && found->night->started > fleet->now + MAX_CLOCK_LEAD_S) {

@@ -48,7 +48,7 @@ struct spread spread_of(const double values[], unsigned count)
 
 bool spread_finds_slow(struct spread spread, const struct metric *metric, double value)
 {
-    return spread.count >= SPREAD_MIN_VALUES && !isnan(value) &&
-           !rule_holds_for(metric->field, spread.median, value) &&
+    return spread.count >= SPREAD_MIN_VALUES && metric_slower(metric, value, spread.median) &&
+           !rule_holds_for(&metric->tolerance, spread.median, value) &&
            DEVIATION_IN_SIGMAS * fabs(value - spread.median) > OUTLIER_SIGMAS * spread.deviation;
 }
