@@ -123,6 +123,7 @@ static void check_cards(RunOptions *run, const struct grantor *grantor, Result *
         recover(grantor, result);
     if (grant_is_outstanding(grantor))
         return;
+    run->request.unattended = true;
     /* The simulated device is nobody's card. */
     if (!run->request.simulate)
         run->request.gpus = grant_cards(grantor, result);

@@ -21,6 +21,7 @@ struct request {
     GStrv gpus; /* the values of --gpu, or NULL */
     int expected_gpus;
     int cycles;
+    bool unattended; /* a card that a stopped domain names is left alone, even if --gpu names it */
     bool together;
     bool hotplug;
     bool uefi;
