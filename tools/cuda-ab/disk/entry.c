@@ -18,7 +18,8 @@
 /* On a filesystem of its own, it does not matter what in the image is full or noexec. */
 #define MAKE_FOLDER "mkdir -p \"$1\" && mount -t tmpfs -o exec,mode=700 cuda-ab \"$1\""
 #define LAUNCH                                                                                     \
-    "cd \"$1\" && { setsid sh -c 'until [ -e \"$0\" ]; do sleep 0.1; done; "                       \
+    "cd \"$1\" && chmod 700 " AGENT                                                                \
+    " && { setsid sh -c 'until [ -e \"$0\" ]; do sleep 0.1; done; "                                \
     "exec ./" AGENT " --serve <>\"$0\" >&0' /dev/virtio-ports/" FRAME_PORT_NAME                    \
     " </dev/null >/dev/null 2>&1 & }"
 

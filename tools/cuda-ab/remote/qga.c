@@ -11,7 +11,12 @@
 #define ANSWER_LIMIT_S 30
 #define SHORTEST_PAUSE_MS 10
 #define LONGEST_PAUSE_MS 200
-#define NO_HANDLE (-1)
+
+/*
+ * A message has to fit in a Unix socket's 208 KiB at once, after base64. With libvirt 9.0, one that
+ * does not is never answered, and the agent is out of reach until the call times out.
+ */
+#define WRITE_BYTES ((size_t)128 << 10)
 
 typedef json_object Json;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
@@ -24,7 +29,6 @@ struct qga {
     bool answered_once;
     bool silent;
     int state; /* a virDomainState after a failure, or -1 if libvirt cannot tell */
-    int64_t handle;
 };
 
 Qga *qga_new(virDomainPtr domain)
@@ -32,7 +36,7 @@ Qga *qga_new(virDomainPtr domain)
     Qga *qga = g_new(Qga, 1);
 
     virDomainRef(domain);
-    *qga = (Qga){.domain = domain, .handle = NO_HANDLE};
+    *qga = (Qga){.domain = domain};
     caller_init(&qga->caller, qga, NULL);
     return qga;
 }
@@ -178,11 +182,6 @@ bool qga_start(Qga *qga, Script *script, struct deadline deadline, GError **erro
     json_object_object_add(arguments, "path", json_object_new_string("/bin/sh"));
     json_object_object_add(arguments, "arg", words);
     json_object_object_add(arguments, "capture-output", json_object_new_boolean(true));
-    if (script->input_size > 0) {
-        g_autofree char *input = g_base64_encode(script->input, script->input_size);
-
-        json_object_object_add(arguments, "input-data", json_object_new_string(input));
-    }
     g_autoptr(Json) answer = ask(qga, "guest-exec", arguments, deadline, error);
     script->pid = json_object_get_int64(json_object_object_get(answer, "pid"));
     return answer != NULL;
@@ -232,60 +231,67 @@ bool qga_run(Qga *qga, Script *script, const char *what, struct deadline deadlin
            fail(error, EXIT_INCOMPLETE, "the guest cannot %s: %s", what, script->complaint);
 }
 
-/* As a program's input, which is one message where the file calls would be three and a chmod. */
-char *qga_put(Qga *qga, const char *path, const char *directory, struct deadline deadline,
-              GError **error)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
-    g_autofree char *there = g_build_filename(directory, basename(path), NULL);
-    g_autofree char *what = g_strconcat("store ", basename(path), NULL);
-    size_t done = 0;
-
-    if (!file)
-        return NULL;
-    do {
-        const size_t left = g_mapped_file_get_length(file) - done;
-        g_auto(Script) script = {
-            .text = done ? "exec cat >>\"$1\"" : "cat >\"$1\" && exec chmod u+x \"$1\"",
-            .arguments = (const char *[]){there, NULL},
-            .input = g_mapped_file_get_contents(file) + done,
-            .input_size = MIN(left, QGA_MAX_INPUT),
-        };
-
-        if (!qga_run(qga, &script, what, deadline, error))
-            return NULL;
-        done += script.input_size;
-    } while (done < g_mapped_file_get_length(file));
-    return g_steal_pointer(&there);
-}
-
-bool qga_open(Qga *qga, const char *path, struct deadline deadline, GError **error)
+bool qga_open(Qga *qga, const char *path, const char *mode, int64_t *handle,
+              struct deadline deadline, GError **error)
 {
     Json *arguments = json_object_new_object();
 
     json_object_object_add(arguments, "path", json_object_new_string(path));
+    json_object_object_add(arguments, "mode", json_object_new_string(mode));
     g_autoptr(Json) answer = ask(qga, "guest-file-open", arguments, deadline, error);
-    if (answer)
-        qga->handle = json_object_get_int64(answer);
+    *handle = answer ? json_object_get_int64(answer) : QGA_NO_FILE;
     return answer != NULL;
 }
 
-bool qga_read(Qga *qga, GString *data, struct deadline deadline, GError **error)
+bool qga_read(Qga *qga, int64_t handle, GString *data, struct deadline deadline, GError **error)
 {
-    Json *arguments = with_number("handle", qga->handle);
+    Json *arguments = with_number("handle", handle);
 
-    json_object_object_add(arguments, "count", json_object_new_int64(QGA_MAX_INPUT));
+    json_object_object_add(arguments, "count", json_object_new_int64(QGA_READ_BYTES));
     g_autoptr(Json) answer = ask(qga, "guest-file-read", arguments, deadline, error);
     append_decoded(data, answer, "buf-b64");
     return answer != NULL;
 }
 
-bool qga_close(Qga *qga, struct deadline deadline, GError **error)
+bool qga_close(Qga *qga, int64_t handle, GError **error)
 {
-    if (qga->handle == NO_HANDLE)
+    if (handle == QGA_NO_FILE || qga->silent)
         return true;
-    g_autoptr(Json) answer =
-        ask(qga, "guest-file-close", with_number("handle", qga->handle), deadline, error);
-    qga->handle = NO_HANDLE;
+    g_autoptr(Json) answer = ask(qga, "guest-file-close", with_number("handle", handle),
+                                 deadline_in(ANSWER_LIMIT_S * 1000, -1), error);
     return answer != NULL;
+}
+
+static bool write_file(Qga *qga, int64_t handle, GMappedFile *file, struct deadline deadline,
+                       GError **error)
+{
+    const unsigned char *data = (const unsigned char *)g_mapped_file_get_contents(file);
+    const size_t size = g_mapped_file_get_length(file);
+
+    for (size_t done = 0; done < size; done += WRITE_BYTES) {
+        g_autofree char *encoded = g_base64_encode(data + done, MIN(size - done, WRITE_BYTES));
+        Json *arguments = with_number("handle", handle);
+
+        json_object_object_add(arguments, "buf-b64", json_object_new_string(encoded));
+        g_autoptr(Json) answer = ask(qga, "guest-file-write", arguments, deadline, error);
+        if (!answer)
+            return false;
+    }
+    return true;
+}
+
+char *qga_put(Qga *qga, const char *path, const char *directory, struct deadline deadline,
+              GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    g_autofree char *there = g_build_filename(directory, basename(path), NULL);
+    int64_t handle = QGA_NO_FILE;
+
+    if (!file || !qga_open(qga, there, "w", &handle, deadline, error))
+        return NULL;
+    const bool written = write_file(qga, handle, file, deadline, error);
+    if (qga_close(qga, handle, written ? error : NULL) && written)
+        return g_steal_pointer(&there);
+    g_prefix_error(error, "cannot copy %s in: ", basename(path));
+    return NULL;
 }

@@ -7,6 +7,8 @@
 #include "base/error.h"
 
 #define QGA_PORT_NAME "org.qemu.guest_agent.0"
+#define QGA_NO_FILE (-1)
+#define QGA_READ_BYTES ((size_t)256 << 10)
 
 typedef struct qga Qga;
 
@@ -25,8 +27,6 @@ bool qga_is_silent(const Qga *qga);
 typedef struct script {
     const char *text;
     const char *const *arguments;
-    const void *input;
-    size_t input_size; /* QGA_MAX_INPUT at most */
 
     int64_t pid;
     bool ended;
@@ -34,8 +34,6 @@ typedef struct script {
     char *output;
     char *complaint; /* the end of its standard error */
 } Script;
-
-#define QGA_MAX_INPUT ((size_t)1 << 20)
 
 void script_clear(Script *script);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Script, script_clear)
@@ -49,11 +47,14 @@ bool qga_pause(int64_t started_ms, const char *what, struct deadline deadline, G
 /* Starts it and waits for it. Any exit but 0 is an error. what: "make a folder". */
 bool qga_run(Qga *qga, Script *script, const char *what, struct deadline deadline, GError **error);
 
-/* Copies a program into a folder of the guest, and returns its path there. */
+/* Copies a file into a folder of the guest, and returns its path there. It is not executable. */
 char *qga_put(Qga *qga, const char *path, const char *directory, struct deadline deadline,
               GError **error);
 
-/* Follows one growing file. qga_read() appends what is new, up to QGA_MAX_INPUT at a time. */
-bool qga_open(Qga *qga, const char *path, struct deadline deadline, GError **error);
-bool qga_read(Qga *qga, GString *data, struct deadline deadline, GError **error);
-bool qga_close(Qga *qga, struct deadline deadline, GError **error);
+/* The mode is fopen()'s. qga_read() appends what is new, up to QGA_READ_BYTES at a time. */
+bool qga_open(Qga *qga, const char *path, const char *mode, int64_t *handle,
+              struct deadline deadline, GError **error);
+bool qga_read(Qga *qga, int64_t handle, GString *data, struct deadline deadline, GError **error);
+
+/* Has a deadline of its own, since the agent keeps a file open for ever if it is not told. */
+bool qga_close(Qga *qga, int64_t handle, GError **error);

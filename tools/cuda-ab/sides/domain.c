@@ -33,7 +33,7 @@ static const char move_out[] =
     "dir=$1; read -r sleeper <\"$dir/.sleeper\" && kill -s KILL \"$sleeper\"; " SWEEP;
 
 static const char supervise[] =
-    "dir=$1; shift; cd \"$dir\" || exit; exec 3>&1; "
+    "dir=$1; shift; cd \"$dir\" || exit; [ -x \"$1\" ] || chmod 700 \"$1\"; exec 3>&1; "
     "{ setsid \"$@\" 2>&1 3>&- & group=$!; echo $group >\"$dir/.group\"; wait $group; echo $? >&3; "
     "kill -s KILL -- -$group; true >\"$dir/.group\"; } 2>/dev/null | "
     "{ ulimit -c 0; ulimit -f " OUTPUT_BLOCKS "; exec cat >>\"$dir/.output\"; }";
@@ -42,6 +42,7 @@ struct domain {
     Tenant *tenant;
     Qga *qga;
     char *directory;
+    int64_t output;
 };
 
 static bool check(const struct side *side, GError **error)
@@ -71,6 +72,7 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
 {
     struct domain *domain = side->state = g_new0(struct domain, 1);
 
+    domain->output = QGA_NO_FILE;
     domain->tenant = tenant_new(side->request->uri, side_argument(side));
     if (!tenant_reach(domain->tenant, side->request->start,
                       deadline_at_most(deadline, REACH_LIMIT_MS), error))
@@ -93,7 +95,7 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
     if (!scratch_parse(script.output, &side->machine, &domain->directory))
         return fail(error, EXIT_INCOMPLETE, "the guest's sh did not name a folder for the probes");
     g_autofree char *output = g_build_filename(domain->directory, ".output", NULL);
-    return qga_open(domain->qga, output, deadline, error) &&
+    return qga_open(domain->qga, output, "r", &domain->output, firm, error) &&
            (!started || settle(side, deadline, error));
 }
 
@@ -135,13 +137,13 @@ static bool run(struct side *side, char *const argv[], struct deadline deadline,
 
         /* In this order, so that the last read comes after the last write. */
         if ((!script.ended && !qga_look_at(domain->qga, &script, deadline, error)) ||
-            !qga_read(domain->qga, news, deadline, error))
+            !qga_read(domain->qga, domain->output, news, deadline, error))
             return false;
         if (news->len > 0 && !receive(news->str, news->len, context)) {
             *ending = (struct ending){.kind = ENDED_CANCELLED};
             return true;
         }
-        if (news->len == QGA_MAX_INPUT)
+        if (news->len == QGA_READ_BYTES)
             continue;
         if (script.ended)
             return take_ending(&script, ending, error);
@@ -156,7 +158,7 @@ static bool leave(const struct domain *domain, GError **error)
     g_auto(Script)
         script = {.text = move_out, .arguments = (const char *[]){domain->directory, NULL}};
 
-    return qga_close(domain->qga, deadline, error) &&
+    return qga_close(domain->qga, domain->output, error) &&
            qga_run(domain->qga, &script, "remove the probes", deadline, error);
 }
 
