@@ -2,29 +2,14 @@
 # The real kernel's VFIO and a real libvirt daemon, in the lab's outer guest.
 load lab
 
-setup_file() {
-    virtlogd --daemon 3>&-
-    libvirtd --daemon 3>&-
-    virsh -q -c qemu:///system capabilities >/dev/null
-}
-
-teardown_file() {
-    pkill -x libvirtd
-    pkill -x virtlogd
-}
-
 teardown() {
     [[ -z ${orchestrator:-} ]] || kill -KILL "$orchestrator" 2>/dev/null || true
-}
-
-# A paused domain holds a device as well as a running one, and costs no boot.
-start_tenant() {
-    virsh -q -c qemu:///system create --paused /dev/stdin <<XML
-<domain type='qemu'><name>$1</name><memory unit='MiB'>32</memory><os><type machine='q35'>hvm</type></os>
-  <devices><controller type='usb' model='none'/><memballoon model='none'/>
-    <hostdev mode='subsystem' type='pci' managed='$2'>
-      <source><address bus='1' slot='0' function='0'/></source></hostdev></devices></domain>
-XML
+    # One failure must not spoil the tests after it.
+    if [[ -z ${BATS_TEST_COMPLETED:-} ]]; then
+        pkill -KILL -f qemu-system || true
+        cuda-ab clean || true
+        move_to $CARD e1000e || true
+    fi
 }
 
 start_run() {
@@ -105,13 +90,12 @@ STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
 }
 
 @test "cards run side by side: one on vfio-pci stays there, and a lost one hides no other" {
-    # The host is made to see a GPU with a companion at 04:00, which the guest then cannot find.
-    echo 0x10de >vendor && mount --bind vendor $DEVICES/0000:04:00.0/vendor
-    echo 0x030000 >class && mount --bind class $DEVICES/0000:04:00.0/class
-    modprobe vfio-pci && move_to $OTHER vfio-pci vfio-pci
+    # The guest sees the real IDs, and so cannot find this one.
+    pose_as_gpu 0000:04:00.0
+    move_to $OTHER vfio-pci vfio-pci
     BEFORE=$(bindings)
     run cuda-ab run --gpu $OTHER --gpu 04:00.0 --probes pci --out saved
-    umount $DEVICES/0000:04:00.0/{vendor,class}
+    stop_posing
     verdict 1
     has '^FAILED B 0000:04:00.0 CHECK pci fail the device never arrived'
     has "^NOTE B $OTHER its driver is vfio-pci, so there is no host side"
@@ -139,6 +123,39 @@ STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
     run cuda-ab run --gpu 06:01.0 --probes pci
     verdict 1
     has '^FAILED 0000:06:01.0 its IOMMU group [0-9]+ is not viable.* 0000:06:02.0, .* e1000 '
+    has '^CAUSE group-not-viable '
+    nothing_is_changed
+}
+
+@test "what libvirt, QEMU and the kernel say of a failed start is named" {
+    is_explained host-driver-holds-gpu start_tenant early $CARD
+    move_to 0000:06:01.0 vfio-pci vfio-pci
+    is_explained group-not-viable start_tenant shared 0000:06:01.0
+    move_to 0000:06:01.0 e1000
+    move_to $CARD vfio-pci vfio-pci
+    is_explained memlock-limit start_tenant tight $CARD "<memtune><hard_limit unit='MiB'>8</hard_limit></memtune>"
+    move_to $CARD e1000e
+    nothing_is_changed
+}
+
+@test "a nightly run leaves a stopped domain's card alone, though it is on the list" {
+    tenant sleeper $CARD >sleeper.xml
+    virsh -q -c qemu:///system define sleeper.xml
+    echo $CARD >allow
+    run cuda-ab nightly --settings "$PWD" -- --probes pci
+    virsh -q -c qemu:///system undefine sleeper
+    verdict 3
+    has "^INCOMPLETE $CARD it is named in the domain sleeper"
+    nothing_is_changed
+}
+
+@test "doctor reads the real kernel and daemon" {
+    pose_as_gpu 0000:06:01.0
+    run cuda-ab doctor
+    stop_posing
+    verdict 1
+    has '^CAUSE group-not-viable .*0000:06:02.0'
+    lacks '^CAUSE (iommu-off|no-interrupt-remapping)'
     nothing_is_changed
 }
 
@@ -152,34 +169,34 @@ STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
 }
 
 @test "a device that another domain holds is refused, and clean leaves that domain alone" {
-    start_tenant cuda-ab-guest-tenant yes
+    move_to $CARD vfio-pci vfio-pci
+    start_tenant cuda-ab-guest-tenant $CARD
     local held
     held=$(bindings)
     run cuda-ab run --gpu $CARD --probes pci
     verdict 3
     has "^INCOMPLETE $CARD it is held by the VM cuda-ab-guest-tenant"
+    has '^CAUSE gpu-in-use-by-other-vm '
     cuda-ab clean
     [ "$(bindings)" = "$held" ]
+    is_explained gpu-in-use-by-other-vm start_tenant second $CARD
     virsh -q -c qemu:///system destroy cuda-ab-guest-tenant
+    move_to $CARD e1000e
     nothing_is_changed
 }
 
-@test "of two runs at once the second is refused, and the first gives back after a timeout" {
-    start_run
+@test "of two runs at once the second is refused, and the first gives back when its time is up" {
+    start_run --timeout 30
     spin_until is_on_vfio
     kill -STOP $orchestrator
+    sleep 30 3>&- &
     run cuda-ab run --gpu $CARD --probes pci
     verdict 3
     has "^INCOMPLETE $CARD it is held by another cuda-ab run \(pid $orchestrator\)"
     cuda-ab clean
     is_on_vfio
-    kill -TERM $orchestrator && kill -CONT $orchestrator
-    finish_run
-    nothing_is_changed
-
-    start_run --timeout 40
-    nap=0.2 spin_until is_booting
-    has_qemu && kill -STOP "$(<qemu)"
+    wait $!
+    kill -CONT $orchestrator
     finish_run
     verdict 1
     has 'time ran out before'
@@ -214,7 +231,7 @@ STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
     reach on_vfio
     kill -KILL $orchestrator
     finish_run
-    start_tenant tenant no
+    start_tenant tenant $CARD
     run cuda-ab run --simulate --probes pci --timeout 5 local
     has "^NOTE $CARD .*its binding is pending: the VM tenant "
     virsh -q -c qemu:///system destroy tenant

@@ -10,6 +10,7 @@ mkdir -p /dev/pts /dev/shm /run/tests /lib/modules
 mount -t devpts pts /dev/pts
 mount -t cgroup2 cgroup /sys/fs/cgroup
 [[ -z $MODULES_ROOT ]] || mount --bind "$MODULES_ROOT/lib/modules" /lib/modules
+hostname lab
 modprobe --all e1000e e1000 nvme
 
 # libvirt starts from nothing, whatever the build machine's own has defined.

@@ -164,7 +164,8 @@ static void note_lone_probes(const struct pair *pair, int side)
         if (line_is(line, "CHECK") && !gpu_was_asked(pair->gpus[1 - side], line_probe(line)))
             g_string_append_printf(probes, ", %s", line_probe(line));
     }
-    if (probes->len > 0)
+    if (probes->len > 0 && !gpu_value(pair->gpus[0], "CHECK", "guest") &&
+        !gpu_value(pair->gpus[1], "CHECK", "guest"))
         result_add(pair->result, FINDING_NOTE, pair->result->sides[side].letter, pair->index,
                    "ran on this side only, so judged by known answers alone: %s",
                    probes->str + strlen(", "));

@@ -175,7 +175,8 @@ static bool secure(Selection *selection, const struct request *request, Result *
         return false;
     }
     g_autoptr(Users) users = users_scan();
-    struct surroundings around = {users, in_domains, NULL, wants_all(request)};
+    struct surroundings around = {users, in_domains, NULL,
+                                  wants_all(request) || request->unattended};
     refuse_unfit(cards, &around, result);
 
     const bool all_or_none = request->together && (with_fabric || !wants_all(request));

@@ -11,7 +11,7 @@
 #include "image/file.h"
 
 #define BUILD_LIMIT_MS 600000
-#define BOOT_LIMIT_MS 120000
+#define BOOT_LIMIT_MS 300000
 #define UNPLUG_LIMIT_MS 60000
 #define SHUTDOWN_LIMIT_MS 10000
 
