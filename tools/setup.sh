@@ -26,7 +26,7 @@ for option; do
     --nvcc) want_nvcc=true ;;
     --release) want_release=true packages="$packages debhelper patchelf systemd" ;;
     --deploy) want_promtool=true packages="$packages ansible-core openssh-server openssh-client git
-        lintian man-db bash-completion python3-jsonschema chromium chromium-driver curl
+        lintian man-db bash-completion python3-jsonschema python3-apt chromium chromium-driver curl
         fonts-liberation time" ;;
     --data) only_data=true ;;
     *) echo "setup.sh: unknown option $option" >&2 && exit 2 ;;
@@ -115,21 +115,28 @@ has_nvidia_card() {
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 
-# Usage: conda_install FOLDER PACKAGE...
-conda_install() {
-    folder=$data/$1
-    shift
+install_cuda_12() {
     if [ -z "$conda" ]; then
-        echo "$* come from conda-forge. Install micromamba, mamba or conda, and run this again." >&2
+        echo "CUDA 12 comes from conda-forge. Install micromamba, mamba or conda, and run this again." >&2
         return 1
     fi
-    echo "Installing from conda-forge into $folder: $*"
-    "$conda" create -q -y -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
+    echo "Installing nvcc 12 from conda-forge into $data/cuda"
+    "$conda" create -q -y -p "$data/cuda" --override-channels -c conda-forge \
+        'cuda-nvcc=12' 'cuda-cudart-static=12' 'sysroot_linux-64=2.28' >/dev/null
 }
 
-install_cuda_12() {
-    conda_install cuda 'cuda-nvcc=12' 'cuda-cudart-static=12' 'sysroot_linux-64=2.28'
-}
+# Where it has no package of its own, it comes with a server that would start by itself.
+unpack_promtool() (
+    echo "Unpacking promtool into $data"
+    mkdir -p "$data"
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    cd "$work"
+    apt-get -qq download promtool 2>/dev/null || apt-get -qq download prometheus 2>/dev/null ||
+        { as_root apt-get -qq update && apt-get -qq download prometheus; }
+    dpkg-deb --extract ./*.deb .
+    mv usr/bin/promtool "$data"
+)
 
 install_nvcc() {
     limit=$(tools/find-nvcc.sh --major)
@@ -162,7 +169,6 @@ fi
 if $want_release && [ ! -x "$data/cuda/bin/nvcc" ]; then
     install_cuda_12
 fi
-# Debian's promtool comes with a server that starts by itself.
-if $want_promtool && [ ! -x "$data/prometheus/bin/promtool" ]; then
-    conda_install prometheus prometheus
+if $want_promtool && [ ! -x "$data/promtool" ]; then
+    unpack_promtool
 fi
