@@ -10,6 +10,7 @@
 #define MAX_CAUSES 32
 #define MAX_QUOTES 4
 #define MAX_NOTES 8
+#define AFTERMATH_MESSAGES 1000
 
 struct suspect {
     const struct cause_kind *kind;
@@ -253,13 +254,29 @@ static void report_symptoms(const Evidence *evidence, Result *result, unsigned f
     }
 }
 
+/* A card that has just broken goes on to fail in every other way. */
+static bool follows(const struct suspect *later, const struct suspect *root)
+{
+    return root->kind->stage >= STAGE_CARD && later->kind->stage <= STAGE_FAULT &&
+           devices_agree(root->lead->device, later->lead->device) &&
+           MAX(root->lead->message, later->lead->message) -
+                   MIN(root->lead->message, later->lead->message) < AFTERMATH_MESSAGES;
+}
+
 void conclude(const Evidence *evidence, Result *result, unsigned flags)
 {
     g_autoptr(GArray) proved = find_suspects(evidence, ROLE_PROOF);
     g_autoptr(GArray) likely = find_suspects(evidence, ROLE_LIKELY);
 
-    for (unsigned i = 0; i < proved->len; i++)
-        report_suspect(evidence, result, &g_array_index(proved, struct suspect, i));
+    for (unsigned i = 0; i < proved->len; i++) {
+        const struct suspect *all = &g_array_index(proved, struct suspect, 0);
+        unsigned root = 0;
+
+        while (root < i && !follows(&all[i], &all[root]))
+            root++;
+        if (root == i)
+            report_suspect(evidence, result, &all[i]);
+    }
     for (unsigned i = 0; i < likely->len; i++) {
         const struct suspect *suspect = &g_array_index(likely, struct suspect, i);
 

@@ -124,8 +124,9 @@ bool devices_agree(const char *a, const char *b)
 static const char *probe_tag(const char *line)
 {
     const char *tag = line + ((*line == 'A' || *line == 'B') && line[1] == ' ' ? 2 : 0);
+    const bool may_be = g_ascii_isupper(tag[0]) && g_ascii_isupper(tag[1]);
 
-    return line_kind_find(tag, strcspn(tag, " ")) ? tag : NULL;
+    return may_be && line_kind_find(tag, strcspn(tag, " ")) ? tag : NULL;
 }
 
 /* The driver's messages run over several lines, and lspci indents what it says of a device. */

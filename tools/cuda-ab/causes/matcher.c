@@ -175,6 +175,18 @@ static bool try_rule(Matcher *matcher, struct rule_state *rule, const char *line
     return run(rule, line, at - MIN(at, REACH), rule->tried_to);
 }
 
+/* Folding case like this confuses some punctuation, which the pattern then sorts out. */
+static bool stands_at(const struct literal *literal, const char *line, size_t length, size_t at)
+{
+    if (at < literal->offset || at - literal->offset + literal->length > length)
+        return false;
+    const char *text = line + at - literal->offset;
+    for (size_t i = literal->length; i-- > 0;)
+        if ((text[i] ^ literal->text[i]) & ~0x20)
+            return false;
+    return true;
+}
+
 void matcher_scan(Matcher *matcher, const char *line, size_t length, match_fn receive,
                   void *context)
 {
@@ -186,9 +198,7 @@ void matcher_scan(Matcher *matcher, const char *line, size_t length, match_fn re
             const struct literal *literal = &literals[i];
             struct rule_state *rule = literal->rule;
 
-            if (at < literal->offset ||
-                g_ascii_strncasecmp(line + at - literal->offset, literal->text, literal->length) !=
-                    0 ||
+            if (!stands_at(literal, line, length, at) ||
                 !try_rule(matcher, rule, line, length, at))
                 continue;
             receive(&(struct match){rule->sign, rule->kind, line, at - literal->offset, rule},
@@ -197,21 +207,13 @@ void matcher_scan(Matcher *matcher, const char *line, size_t length, match_fn re
     }
 }
 
-static unsigned long group_value(const struct rule_state *rule, const char *line, int group,
-                                 int base)
-{
-    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(rule->data) + 2 * group;
-
-    return span[0] == span[1] ? 0 : strtoul(line + span[0], NULL, base);
-}
-
 long match_number(const struct match *match)
 {
     const int group = match->state->number_group;
+    const PCRE2_SIZE start =
+        group < 0 ? PCRE2_UNSET : pcre2_get_ovector_pointer(match->state->data)[2 * group];
 
-    if (group < 0 || pcre2_get_ovector_pointer(match->state->data)[2 * group] == PCRE2_UNSET)
-        return -1;
-    return (long)MIN(group_value(match->state, match->line, group, 10), G_MAXINT);
+    return start == PCRE2_UNSET ? -1 : strtol(match->line + start, NULL, 10);
 }
 
 void match_add_facts(const struct match *match, GHashTable *facts)
@@ -241,8 +243,15 @@ bool matcher_find_address(Matcher *matcher, const char *line, char address[stati
 
     if (!run(rule, line, 0, strnlen(line, 2 * REACH)))
         return false;
-    g_snprintf(address, ADDRESS_SIZE, "%04lx:%02lx:%02lx.%lx", group_value(rule, line, 1, 16),
-               group_value(rule, line, 2, 16), group_value(rule, line, 3, 16),
-               group_value(rule, line, 4, 16));
+    const PCRE2_SIZE *spans = pcre2_get_ovector_pointer(rule->data);
+    static const size_t ends[] = {4, 7, 10, 12};
+    /* Each part's last digits over zeros: nvidia-smi pads the domain, and an Xid has no function. */
+    memcpy(address, "0000:00:00.0", ADDRESS_SIZE);
+    for (size_t part = 0; part < G_N_ELEMENTS(ends); part++) {
+        const PCRE2_SIZE *span = spans + 2 * (part + 1);
+
+        for (size_t i = 1; i <= MIN(span[1] - span[0], 4); i++)
+            address[ends[part] - i] = g_ascii_tolower(line[span[1] - i]);
+    }
     return true;
 }

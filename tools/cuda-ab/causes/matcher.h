@@ -3,7 +3,7 @@
 
 #include "causes/table.h"
 
-#define ADDRESS_SIZE sizeof "ffffffff:ff:ff.7"
+#define ADDRESS_SIZE sizeof "0000:00:00.0"
 
 typedef struct matcher Matcher;
 

@@ -15,6 +15,7 @@ enum stage {
     STAGE_MODULE,
     STAGE_CARD,
     STAGE_FIRMWARE,
+    STAGE_FAULT,
     STAGE_LIBRARY,
     STAGE_SERVICE,
     STAGE_CUDA,
@@ -55,6 +56,7 @@ enum event {
     RESET_ENDED = 1 << 11,
     OTHER_MODULE = 1 << 12,
     VOLATILE_COUNTS = 1 << 13,
+    UVM_LISTED = 1 << 14,
     GPU_WORKS = SMI_WORKS | CUDA_WORKS,
 };
 
@@ -103,6 +105,11 @@ struct cause_kind {
 #define THE_GPU "{gpu|the GPU}"
 #define ADDRESS "{gpu|ADDRESS}"
 #define SYSFS "/sys/bus/pci/devices/" ADDRESS
+
+/* How each program finds out that a card no longer answers. */
+#define READS_ALL_ONES \
+    "`Unknown PCI header type` \\W?127|`Unknown header type 7f`|`config space is all ones`|" \
+    "NVIDIA.*`(rev ff)`|`pci_irq_handler: Assertion`|`invalid PCI interrupt pin` 255"
 
 /* Each ends in a row of zeros. */
 extern const struct cause_kind host_causes[], card_causes[], driver_causes[], result_causes[];

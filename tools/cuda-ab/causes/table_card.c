@@ -26,6 +26,7 @@ const struct cause_kind card_causes[] = {
        PROOF("`t enable device`.*mem.*not (?:assigned|claimed)|mem.*not (?:assigned|claimed); can.?`t enable device`",
              SCOPE_KNOWN_GPU, .until = PLACED),
        PROOF("`Failed to re-allocate BAR1`"),
+       PROOF("`MMIO space. Consider reconfiguring`|`64-bit BAR mapped above` \\d+GB by the system"),
        PROOF("`pciPassthru`.*pages needed.*exceeds limit"),
        LIKELY("`Memory at <`(?:unassigned|ignored)>", SCOPE_MAYBE_GPU, .until = CUDA_WORKS),
        LIKELY("`Mem64`.*Out Of Resource|`PciHostBridge`.*(?:Out of Resource|Resource conflict)"),
@@ -47,8 +48,7 @@ const struct cause_kind card_causes[] = {
        LIKELY("`Failed to reset PCI device`(?!.*trying to continue)"),
        LIKELY("`unexpected WPR2 already up`", .until = CUDA_WORKS,
               .text = THE_GPU " was not reset after its last user: its firmware is still running"),
-       LIKELY("`Unknown PCI header type` \\W?127|`Unknown header type 7f`|`config space is all ones`",
-              .after = RESET_BEGUN),
+       LIKELY(READS_ALL_ONES "|`Link Active not set in`", .after = RESET_BEGUN, .until = RESET_ENDED),
        HINT("`not ready` \\d+ms after (?!resume)[\\w >-]+; waiting", SCOPE_MAYBE_GPU,
             .until = RESET_ENDED),
        HINT("`reset recovery - restoring BARs`|`no available reset mechanism`"),
@@ -101,6 +101,9 @@ const struct cause_kind card_causes[] = {
        PROOF("`ERRORS ecc_`.* ecc_uncorrected=[1-9]|`ROWS pending=`(?:1|\\w+ failed=1)"),
        PROOF("`Remapping Failure Occurred` *: Yes"),
        PROOF("RAM `Uncorrectable`[\\w -]*: [1-9]", .after = VOLATILE_COUNTS),
+       PROOF("`DCGM_FI_DEV_ROW_REMAP_FAILURE`(?:\\{.*\\})? 1\\b"),
+       /* The last column of nvidia-smi's table. */
+       LIKELY("\\| \\w+:\\w\\w:\\w\\w\\.\\d +(?:`Off |`|` On |`) +[1-9]\\d* \\|"),
        PROOF("`DCGM_FI_DEV_ECC_DBE_VOL`\\S*(?:\\{.*\\})? [1-9]|\\b[1-9]\\d* `volatile double-bit ECC`"))},
 
 {"gpu-power-cable", STAGE_CARD,
@@ -128,8 +131,9 @@ const struct cause_kind card_causes[] = {
  "`dmesg | grep -E 'Xid.* (119|120),'`",
  SIGNS(PROOF("`waiting for RPC` (?:response )?from (?:GPU\\d+ )?GSP"),
        PROOF("`Rate limiting GSP RPC error`|`GSP-RM unresponsive`|`GSP Timeout`|`GSP RPC timeout`"),
-       LIKELY("`_kgspRpcRecvPoll`.*(?:timeout|timed out)|`kgspWaitForRmInitDone`.*time|`GSP_INIT_DONE`.*time"),
-       LIKELY("`RmInitAdapter failed`! \\(0x62:0x65:", .until = CUDA_WORKS))},
+       PROOF("`RmInitAdapter failed`! \\(0x6[23]:0x65:", .until = CUDA_WORKS),
+       LIKELY("(?:`RpcRecvPoll`|`kgspWaitForRmInitDone`|`GSP_INIT_DONE`).*(?:timeout|timed out)"),
+       LIKELY("`failed to wait for GFW`", .until = CUDA_WORKS))},
 
 {"nvlink-error", STAGE_FIRMWARE,
  "an NVLink of " THE_GPU " has failed",
@@ -140,14 +144,14 @@ const struct cause_kind card_causes[] = {
        PROOF("`NVLINK active=`\\d+ down=[1-9]|`DIFF NVLINK.active`"),
        PROOF("`uncorrectable NVLink error`|`NVLINK_UNCORRECTABLE`"))},
 
-{"gpu-fault", STAGE_FIRMWARE,
+{"gpu-fault", STAGE_FAULT,
  THE_GPU " has a fault of its own, not an application's: {xid|it needs a reset}",
  "Run `nvidia-bug-report.sh`, stop the card's users, and run `nvidia-smi -r -i " ADDRESS "`. If it "
  "comes back under the newest driver, send that report to the vendor",
  "`dmesg | grep Xid`",
  SIGNS(LIKELY("`GPU requires reset`|`GPU recovery action changed`.* to .*Required"))},
 
-{"pcie-errors", STAGE_FIRMWARE,
+{"pcie-errors", STAGE_FAULT,
  "the PCIe link of " THE_GPU " had an error that it could not correct",
  "Reseat the card and its riser, boot with `pcie_aspm=off`, and try the slot at a lower PCIe "
  "generation. `lspci -vvs " ADDRESS "` shows the errors under UESta",
@@ -158,7 +162,7 @@ const struct cause_kind card_causes[] = {
               .text = "the PCIe link of " THE_GPU " had to repeat packets during the run"),
        LIKELY("vfio.*`Unrecoverable error detected`"))},
 
-{"no-interrupts", STAGE_FIRMWARE,
+{"no-interrupts", STAGE_FAULT,
  "the driver gets no interrupts from " THE_GPU,
  "Remove `pci=nomsi` and `noapic` from the kernel's command line, and put the card on a "
  "pcie-root-port of a q35 guest",

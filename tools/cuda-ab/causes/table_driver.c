@@ -21,6 +21,10 @@ const struct cause_kind driver_causes[] = {
               .unless = DRIVER_LOADED | OTHER_MODULE | VFIO_OWNS),
        LIKELY("`unsigned module loading is restricted`|`Loading of unsigned modules is restricted`",
               .unless = DRIVER_LOADED | OTHER_MODULE | VFIO_OWNS),
+       LIKELY("(?:`could not insert`|`Failed to insert`) .*nvidia\\S* Operation not permitted",
+              .until = DRIVER_LOADED,
+              .text = "the kernel refuses the NVIDIA module: unless modprobe ran without root, the "
+                      "kernel is locked down, and the module is not signed"),
        HINT("`Secure boot enabled`|`SecureBoot enabled`|`Kernel is locked down`"),
        HINT("`signature not signed with a trusted key`"))},
 
@@ -41,7 +45,7 @@ const struct cause_kind driver_causes[] = {
  "Install the open flavour of the same driver (`apt install nvidia-open`, or the installer's "
  "`--kernel-module-type=open`), and reboot",
  "`modinfo -F license nvidia` says NVIDIA, and the card is Blackwell or newer",
- SIGNS(PROOF("`use of the NVIDIA open` kernel|`requires the NVIDIA open`", .until = CUDA_WORKS))},
+ SIGNS(PROOF("`use of the NVIDIA open` kernel|require\\w* [\\w ]{0,30}`open kernel module`", .until = CUDA_WORKS))},
 
 {"needs-proprietary-module", STAGE_MODULE,
  "the NVIDIA module that is installed has no support for " THE_GPU ", which is older than it, or a vGPU",
@@ -119,6 +123,7 @@ const struct cause_kind driver_causes[] = {
        LIKELY("`NVLink fabric is` (?:not|still)|`fabric manager is not running`|`FABRIC_MANAGER_NOT_PRESENT`",
               .until = CUDA_WORKS | FABRIC_UP),
        PROOF("`NVLINK active=`.* fabric=(?:waiting|failed)"),
+       LIKELY("^ +State +`: In Progress`", .until = CUDA_WORKS | FABRIC_UP),
        HINT("`fabricmanager`.*(?:fail|error|not found|could not be found)", .until = FABRIC_UP))},
 
 {"vgpu-unlicensed", STAGE_SERVICE,
@@ -166,7 +171,8 @@ const struct cause_kind driver_causes[] = {
  "As root, run `nvidia-modprobe -u -c 0`, and add nvidia-uvm to /etc/modules-load.d. If it does not "
  "load, rebuild it with `dkms autoinstall`. A container needs /dev/nvidia-uvm passed in",
  "`ls /dev/nvidia-uvm` fails",
- SIGNS(LIKELY("(?:`could not insert`|`Failed to insert`|`Failed to find module`|`Failed to load`|`Unable to load`)"
+ SIGNS(LIKELY("(?:`could not insert`|`Failed to insert`|`Failed to find module`|`Failed to load`|`Unable to load`|"
+              "`could not load`)"
               ".{0,60}nvidia[\\w-]*uvm",
               .until = UVM_LOADED | CUDA_WORKS, .unless = VFIO_OWNS),
        LIKELY("`Module nvidia`[\\w-]*uvm not found|`Could not load UVM`|`UVM kernel module`.*(?:not|fail)",
@@ -174,7 +180,9 @@ const struct cause_kind driver_causes[] = {
        LIKELY("(?:`nvidia_uvm: `|`nvidia-uvm: `)(?:Unknown symbol|disagrees|version magic|module using GPL)",
               .until = UVM_LOADED | CUDA_WORKS),
        LIKELY("^(?=.*(?:No such|ENOENT|ENXIO|not found|not exist|missing|cannot|can.?t |could not|fail))"
-              ".*`/dev/nvidia-uvm`(?!-tools)", .until = CUDA_WORKS, .unless = VFIO_OWNS))},
+              ".*`/dev/nvidia-uvm`(?!-tools)", .until = CUDA_WORKS, .unless = VFIO_OWNS),
+       /* What lsmod and ls leave out. */
+       HINT("^`nvidia  ` +\\d+ +\\d|^(?:crw.* |/dev/.* )?`/dev/nvidiactl`(?: |$)", .unless = UVM_LISTED))},
 
 {"cuda-stub-library", STAGE_CUDA,
  "the program loaded the toolkit's stub of libcuda, which is only for linking",

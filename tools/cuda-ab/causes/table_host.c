@@ -23,7 +23,7 @@ const struct cause_kind host_causes[] = {
  "`ls /sys/kernel/iommu_groups` lists nothing",
  SIGNS(PROOF("`support passthrough of host PCI devices`|`support VFIO PCI passthrough`"),
        PROOF("`device assignment is not supported by the host`"),
-       PROOF("`no iommu_group found`|`has no IOMMU group`|`is in no IOMMU group`"),
+       PROOF("`no iommu_group found`|`has no IOMMU group`|`has no iommuGroup`"),
        PROOF("`IOMMU appears to be disabled`|No ACPI (?:`DMAR table found`|`IVRS table found`)"),
        PROOF("`IOMMU not present`|`No IOMMU detected`|`IOMMU is not present on the system`"),
        PROOF("`iommu_group` (?:file \\S+ is not a symlink|symlink)"),
@@ -111,7 +111,10 @@ const struct cause_kind host_causes[] = {
        LIKELY("(?:`nv_pci_remove+0x`|`nvidia_remove+0x`)"),
        LIKELY("`Module nvidia`\\w* is (?:currently )?in use", .until = DRIVER_LOADED),
        LIKELY("`vfio-pci/bind`.*resource busy"),
-       LIKELY("`Verify all devices in group`|`not bound to vfio`"),
+       LIKELY("`Could not unload NVIDIA driver`", .until = DRIVER_LOADED),
+       LIKELY(GROUP_NODE "No such file|`error getting device from group` \\d+: No such device|"
+              "`not bound to vfio`",
+              .text = THE_GPU " is not bound to vfio-pci, so there is no device for QEMU to open"),
        HINT("`Kernel driver in use`: (?:nvidia|nouveau)\\b"))},
 
 {"group-not-viable", STAGE_HANDOVER,
