@@ -10,6 +10,8 @@
 #define MAX_CAUSES 32
 #define MAX_QUOTES 4
 #define MAX_NOTES 8
+#define LIKEWISE ". The same goes for "
+#define OVMF_WINDOW_MIB 32768 /* its default */
 #define AFTERMATH_MESSAGES 1000
 
 struct suspect {
@@ -112,12 +114,8 @@ static GArray *find_suspects(const Evidence *evidence, enum role role)
 
 static void derive_facts(GHashTable *facts, const char *device)
 {
-    const char *size = g_hash_table_lookup(facts, "size");
-    const uint64_t mib = size ? g_ascii_strtoull(size, NULL, 16) >> 20 : 0;
-    g_autofree char *window = g_strdup_printf("%" G_GUINT64_FORMAT, 2 * mib);
     g_autofree char *name = g_strdelimit(g_strconcat("pci_", device, NULL), ":.", '_');
 
-    facts_add(facts, "window", mib ? window : NULL);
     facts_add(facts, "gpu", device);
     facts_add(facts, "nodedev", device ? name : NULL);
 }
@@ -195,12 +193,23 @@ static void report(const Evidence *evidence, Result *result, const char *id, con
     add_quotes(cause, lines);
 }
 
+/* A root port's window is aligned to its largest BAR, so the card's smaller ones double it. */
+static void add_window(const Evidence *evidence, GHashTable *facts)
+{
+    const uint64_t bars = evidence_bar_mib(evidence);
+    const uint64_t mib = MAX((uint64_t)1 << g_bit_storage(2 * bars), 2 * OVMF_WINDOW_MIB);
+    g_autofree char *window = g_strdup_printf("%" G_GUINT64_FORMAT, mib);
+
+    facts_add(facts, "window", bars >= 1024 ? window : NULL);
+}
+
 static void report_suspect(const Evidence *evidence, Result *result, const struct suspect *suspect)
 {
     const GPtrArray *sightings = evidence_sightings(evidence);
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GHashTable) facts = facts_new();
 
+    add_window(evidence, facts);
     g_ptr_array_add(lines, (void *)suspect->lead);
     if (suspect->symptom)
         g_ptr_array_add(lines, (void *)suspect->symptom);
@@ -242,7 +251,10 @@ static void report_symptoms(const Evidence *evidence, Result *result, unsigned f
     const GPtrArray *sightings = evidence_sightings(evidence);
 
     for (const struct sign *sign = context_signs; sign->pattern; sign++) {
-        if ((flags & CONCLUDE_ONLY_KNOWN) && !(sign->fits && *sign->fits))
+        const bool known = sign->fits && *sign->fits;
+
+        /* One card's fault makes lines differ on its peers too, which is no mystery of theirs. */
+        if (!known && ((flags & CONCLUDE_ONLY_KNOWN) || result->causes->len > 0))
             continue;
         for (unsigned i = 0; i < sightings->len; i++) {
             const struct sighting *sighting = sightings->pdata[i];
@@ -260,7 +272,25 @@ static bool follows(const struct suspect *later, const struct suspect *root)
     return root->kind->stage >= STAGE_CARD && later->kind->stage <= STAGE_FAULT &&
            devices_agree(root->lead->device, later->lead->device) &&
            MAX(root->lead->message, later->lead->message) -
-                   MIN(root->lead->message, later->lead->message) < AFTERMATH_MESSAGES;
+                   MIN(root->lead->message, later->lead->message) <
+               AFTERMATH_MESSAGES;
+}
+
+/* One remedy is enough to read, where eight cards have one fault. */
+static bool joins_its_like(Result *result, const struct suspect *suspect)
+{
+    for (unsigned i = 0; i < result->causes->len; i++) {
+        struct cause *cause = result->causes->pdata[i];
+        const char *joint = strstr(cause->text, LIKEWISE) ? ", " : LIKEWISE;
+
+        if (!g_str_equal(cause->id, suspect->kind->id))
+            continue;
+        g_autofree char *text = cause->text;
+        cause->text = g_strconcat(text, joint, suspect->lead->device, NULL);
+        g_ptr_array_add(cause->evidence, g_strdup(suspect->lead->quote));
+        return true;
+    }
+    return false;
 }
 
 void conclude(const Evidence *evidence, Result *result, unsigned flags)
@@ -274,7 +304,7 @@ void conclude(const Evidence *evidence, Result *result, unsigned flags)
 
         while (root < i && !follows(&all[i], &all[root]))
             root++;
-        if (root == i)
+        if (root == i && ((flags & CONCLUDE_BY_CARD) || !joins_its_like(result, &all[i])))
             report_suspect(evidence, result, &all[i]);
     }
     for (unsigned i = 0; i < likely->len; i++) {

@@ -48,7 +48,8 @@ static void read_findings(Evidence *evidence, const Result *result)
         g_string_append_printf(text, "%s ", finding_words[finding->kind]);
         if (finding->field)
             g_string_append_printf(text, "%s a=%s b=%s ", finding->field, finding->a, finding->b);
-        g_string_append_printf(text, "%s%s%s\n", card ? card : "", card ? " " : "", finding->text);
+        g_string_append_printf(text, "%s%s%s\n", card ? card : "",
+                               card && *finding->text ? " " : "", finding->text);
     }
     evidence_read_text(evidence, &(struct origin){.name = "findings"}, text->str, text->len);
 }
@@ -80,7 +81,8 @@ static char *card_of_log(const struct side_result *side, const char *name)
     return NULL;
 }
 
-static void read_logs(Evidence *evidence, const struct side_result *side, bool of_host)
+/* A throwaway guest's logs are all its own. Any other kernel has other cards and other tenants. */
+static void read_logs(Evidence *evidence, const struct side_result *side, bool shared)
 {
     g_autoptr(GHashTable) aliases = aliases_of(side->output);
 
@@ -88,10 +90,11 @@ static void read_logs(Evidence *evidence, const struct side_result *side, bool o
         const struct attachment *log = side->attachments->pdata[i];
         g_autofree char *name =
             g_strdup_printf(RUN_ATTACHMENT_FILE, g_ascii_tolower(side->letter), log->name);
-        g_autofree char *card = of_host ? NULL : card_of_log(side, log->name);
-        const struct origin origin = {name, of_host ? NULL : aliases, card, .shared = of_host};
+        g_autofree char *card = shared ? NULL : card_of_log(side, log->name);
+        const bool of_host = g_str_equal(log->name, HOST_LOG);
+        const struct origin origin = {name, of_host ? NULL : aliases, card, shared};
 
-        if (g_str_has_suffix(log->name, ".log") && g_str_equal(log->name, HOST_LOG) == of_host)
+        if (g_str_has_suffix(name, ".log") && !g_str_has_suffix(name, "kernel.log") == !shared)
             evidence_read_text(evidence, &origin, g_bytes_get_data(log->data, NULL),
                                g_bytes_get_size(log->data));
     }
@@ -122,9 +125,10 @@ static void read_result(Evidence *evidence, const Result *result)
                            side->raw->len);
     }
     read_findings(evidence, result);
-    /* Last, when it is known which of the host's cards the run was about. */
-    if (result->side_count > 0)
-        read_logs(evidence, &result->sides[result->side_count - 1], true);
+    /* Last, when it is known which cards the run was about. */
+    for (unsigned i = 0; i < result->side_count; i++)
+        if (is_at_fault(result, &result->sides[i]))
+            read_logs(evidence, &result->sides[i], true);
 }
 
 static bool append_within_limit(const char *data, size_t size, void *string)

@@ -16,10 +16,12 @@ struct evidence {
     GPtrArray *sightings;
     GHashTable *known;      /* the same sightings, as a set */
     GHashTable *identities; /* by address */
+    GHashTable *bar_sizes;  /* the largest of each address, in MiB */
     unsigned sources;
     uint64_t messages;
 
     bool has_text;
+    bool knows_a_gpu;
 };
 
 struct source {
@@ -36,6 +38,7 @@ struct source {
     uint64_t device_line;
     bool in_probe_block; /* which is of one device from its head on */
     bool names_cards;    /* its blocks have CARD lines, whose addresses are the host's */
+    bool focused;        /* on the GPUs that were known before it */
     bool started, binary;
 };
 
@@ -74,6 +77,7 @@ Evidence *evidence_new(void)
         .sightings = g_ptr_array_new_with_free_func(sighting_free),
         .known = g_hash_table_new(sighting_hash, sighting_equal),
         .identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .bar_sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return evidence;
 }
@@ -84,6 +88,7 @@ void evidence_free(Evidence *evidence)
     g_hash_table_unref(evidence->known);
     g_ptr_array_unref(evidence->sightings);
     g_hash_table_unref(evidence->identities);
+    g_hash_table_unref(evidence->bar_sizes);
     g_free(evidence);
 }
 
@@ -161,12 +166,13 @@ static void locate(struct source *source, const struct match *match)
     const bool may_name =
         !tag || is_card || !(source->names_cards || g_str_has_prefix(tag, "PEER "));
 
-    source->names_cards |= is_card;
     if (may_name && matcher_find_address(source->evidence->matcher, line, source->device)) {
         source->device_line = source->line;
         source->in_probe_block = tag != NULL;
+        source->names_cards |= is_card;
         source->has_device = true;
     } else {
+        source->in_probe_block &= !tag || !g_str_has_prefix(tag, "STATUS ");
         source->has_device = tag ? source->in_probe_block : continues(source, line);
     }
     translate(source);
@@ -193,9 +199,44 @@ static bool is_out_of_focus(const Evidence *evidence, const char *device)
 
 static void identify(Evidence *evidence, const char *device, enum identity identity)
 {
+    evidence->knows_a_gpu |= *device && identity == IDENTITY_GPU;
     if (*device && identity > evidence_identity(evidence, device) &&
         g_hash_table_size(evidence->identities) < MAX_DEVICES)
         g_hash_table_insert(evidence->identities, g_strdup(device), GUINT_TO_POINTER(identity));
+}
+
+static uint64_t number_in(GHashTable *facts, const char *name)
+{
+    const char *text = g_hash_table_lookup(facts, name);
+
+    return text ? g_ascii_strtoull(text, NULL, 16) : 0;
+}
+
+static void take_bar(Evidence *evidence, const char *device, const struct match *match)
+{
+    g_autoptr(GHashTable) facts = facts_new();
+
+    match_add_facts(match, facts);
+    const uint64_t bytes =
+        number_in(facts, "size") + number_in(facts, "end") - number_in(facts, "start");
+    const unsigned mib = (unsigned)MIN((bytes + 1) >> 20, G_MAXINT);
+    if (*device && mib > GPOINTER_TO_UINT(g_hash_table_lookup(evidence->bar_sizes, device)) &&
+        g_hash_table_size(evidence->bar_sizes) < MAX_DEVICES)
+        g_hash_table_insert(evidence->bar_sizes, g_strdup(device), GUINT_TO_POINTER(mib));
+}
+
+static void add_size(void *device, void *mib, void *sum)
+{
+    (void)device;
+    *(uint64_t *)sum += GPOINTER_TO_UINT(mib);
+}
+
+uint64_t evidence_bar_mib(const Evidence *evidence)
+{
+    uint64_t sum = 0;
+
+    g_hash_table_foreach(evidence->bar_sizes, add_size, &sum);
+    return sum;
 }
 
 static void take_event(struct source *source, const struct match *match)
@@ -294,13 +335,15 @@ static void take_match(const struct match *match, void *context)
     struct source *source = context;
     const enum role role = match->sign->role;
 
-    if (source->origin->shared && is_out_of_focus(source->evidence, device_of(source, match)))
+    if (source->focused && is_out_of_focus(source->evidence, device_of(source, match)))
         return;
     if (role == ROLE_EVENT)
         take_event(source, match);
     else if (role == ROLE_GPU || role == ROLE_FOREIGN)
         identify(source->evidence, device_of(source, match),
                  role == ROLE_GPU ? IDENTITY_GPU : IDENTITY_FOREIGN);
+    else if (role == ROLE_BAR)
+        take_bar(source->evidence, device_of(source, match), match);
     else
         take_sighting(source, match);
 }
@@ -321,6 +364,7 @@ static void take_message(const char *text, size_t length, uint64_t number, void 
 static void source_start(struct source *source, Evidence *evidence, const struct origin *origin)
 {
     *source = (struct source){.evidence = evidence, .origin = origin, .index = evidence->sources++};
+    source->focused = origin->shared && evidence->knows_a_gpu;
     reader_start(&source->reader, take_message, source);
 }
 

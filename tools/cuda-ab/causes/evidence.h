@@ -51,6 +51,9 @@ GPtrArray *evidence_sightings(const Evidence *evidence);
 
 enum identity evidence_identity(const Evidence *evidence, const char *device);
 
+/* The sum of each device's largest 64-bit BAR. */
+uint64_t evidence_bar_mib(const Evidence *evidence);
+
 /* The GPU that the logs speak of if there is just one, else NULL. */
 const char *evidence_only_gpu(const Evidence *evidence);
 

@@ -198,8 +198,7 @@ void matcher_scan(Matcher *matcher, const char *line, size_t length, match_fn re
             const struct literal *literal = &literals[i];
             struct rule_state *rule = literal->rule;
 
-            if (!stands_at(literal, line, length, at) ||
-                !try_rule(matcher, rule, line, length, at))
+            if (!stands_at(literal, line, length, at) || !try_rule(matcher, rule, line, length, at))
                 continue;
             receive(&(struct match){rule->sign, rule->kind, line, at - literal->offset, rule},
                     context);
@@ -245,7 +244,8 @@ bool matcher_find_address(Matcher *matcher, const char *line, char address[stati
         return false;
     const PCRE2_SIZE *spans = pcre2_get_ovector_pointer(rule->data);
     static const size_t ends[] = {4, 7, 10, 12};
-    /* Each part's last digits over zeros: nvidia-smi pads the domain, and an Xid has no function. */
+    /* Each part's last digits over zeros: nvidia-smi pads the domain, and an Xid has no function.
+     */
     memcpy(address, "0000:00:00.0", ADDRESS_SIZE);
     for (size_t part = 0; part < G_N_ELEMENTS(ends); part++) {
         const PCRE2_SIZE *span = spans + 2 * (part + 1);

@@ -31,6 +31,7 @@ enum role {
     ROLE_EVENT,   /* changes what other lines mean */
     ROLE_GPU,     /* says that a device is a GPU, or is being passed through */
     ROLE_FOREIGN, /* says that it is something else */
+    ROLE_BAR,     /* gives the size of one of its BARs */
 };
 
 /* Kernels say the same things of every device. A sign that is out of its scope is a hint at most.
@@ -106,9 +107,12 @@ struct cause_kind {
 #define ADDRESS "{gpu|ADDRESS}"
 #define SYSFS "/sys/bus/pci/devices/" ADDRESS
 
+/* What follows a field in a DIFF line, unless one side lacks it. */
+#define BOTH_MEASURED " a=(?!missing)\\S.* b=(?!missing)"
+
 /* How each program finds out that a card no longer answers. */
-#define READS_ALL_ONES \
-    "`Unknown PCI header type` \\W?127|`Unknown header type 7f`|`config space is all ones`|" \
+#define READS_ALL_ONES                                                                             \
+    "`Unknown PCI header type` \\W?127|`Unknown header type 7f`|`config space is all ones`|"       \
     "NVIDIA.*`(rev ff)`|`pci_irq_handler: Assertion`|`invalid PCI interrupt pin` 255"
 
 /* Each ends in a row of zeros. */

@@ -13,11 +13,11 @@ const struct cause_kind card_causes[] = {
 {"mmio-window-too-small", STAGE_CARD,
  "a BAR of " THE_GPU " got no address: the machine's 64-bit MMIO window is too small for it",
  "In a guest, put `<maxphysaddr mode='passthrough'/>` in `<cpu>` and, for OVMF, give QEMU "
- "`-fw_cfg name=opt/ovmf/X-PciMmio64Mb,string={window|262144}`: twice the BARs of all its cards, in "
- "MiB. A hot-plugged card needs `pref64-reserve` on its root port. On bare metal, turn Above 4G "
+ "`-fw_cfg name=opt/ovmf/X-PciMmio64Mb,string={window|MIB}`, which is room for twice the BARs of all "
+ "its cards. A hot-plugged card needs `pref64-reserve` on its root port. On bare metal, turn Above 4G "
  "Decoding on, and boot with `pci=realloc`",
  "`lspci -vs " ADDRESS "` shows a region that is unassigned",
- SIGNS(PROOF(BAR "(?=.*mem.*size (?<size>" A_GIB_OR_MORE ")).*" NO_ROOM, .until = PLACED),
+ SIGNS(PROOF(BAR "(?=.*mem.*size " A_GIB_OR_MORE ").*" NO_ROOM, .until = PLACED),
        PROOF(BAR "(?=.*mem)(?!.*size " A_GIB_OR_MORE ").*" NO_ROOM, SCOPE_KNOWN_GPU, .until = PLACED),
        PROOF("`I/O region assigned to your NVIDIA device is invalid`", .until = GPU_BOUND | CUDA_WORKS),
        PROOF("NVRM: BAR\\d `is 0M @ 0x`", .until = GPU_BOUND | CUDA_WORKS),
@@ -72,7 +72,7 @@ const struct cause_kind card_causes[] = {
  "`dmesg | grep -E 'Xid.* 79,|fallen off'`",
  SIGNS(PROOF("GPU (?:at \\S+ )?`has fallen off the bus`"),
        LIKELY("`fallen off the bus`"),
-       LIKELY("`GPU is lost`|`GPU_IS_LOST`|`GPU lost from the bus`"),
+       LIKELY("`GPU is lost`(?!, or)|`GPU_IS_LOST`|`GPU lost from the bus`"),
        LIKELY("`RmInitAdapter failed`! \\(0x\\w+:0x0?f:"),
        HINT("pciehp.*(?:`Link Down`|`Card not present`)"))},
 
@@ -141,7 +141,7 @@ const struct cause_kind card_causes[] = {
  "one. If `nvidia-smi nvlink -e` keeps counting, have the bridge or the board reseated or replaced",
  "`nvidia-smi nvlink -s`",
  SIGNS(PROOF("`SXid (PCI:`[^)]*\\): \\d+, Fatal"),
-       PROOF("`NVLINK active=`\\d+ down=[1-9]|`DIFF NVLINK.active`"),
+       PROOF("`NVLINK active=`\\d+ down=[1-9]|`DIFF NVLINK.active` a=\\d+ b=\\d"),
        PROOF("`uncorrectable NVLink error`|`NVLINK_UNCORRECTABLE`"))},
 
 {"gpu-fault", STAGE_FAULT,
@@ -149,7 +149,7 @@ const struct cause_kind card_causes[] = {
  "Run `nvidia-bug-report.sh`, stop the card's users, and run `nvidia-smi -r -i " ADDRESS "`. If it "
  "comes back under the newest driver, send that report to the vendor",
  "`dmesg | grep Xid`",
- SIGNS(LIKELY("`GPU requires reset`|`GPU recovery action changed`.* to .*Required"))},
+ SIGNS(LIKELY("`GPU requires reset`|`lost, or needs a reset`|`GPU recovery action changed`.* to .*Required"))},
 
 {"pcie-errors", STAGE_FAULT,
  "the PCIe link of " THE_GPU " had an error that it could not correct",

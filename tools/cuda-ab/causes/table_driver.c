@@ -184,6 +184,14 @@ const struct cause_kind driver_causes[] = {
        /* What lsmod and ls leave out. */
        HINT("^`nvidia  ` +\\d+ +\\d|^(?:crw.* |/dev/.* )?`/dev/nvidiactl`(?: |$)", .unless = UVM_LISTED))},
 
+{"driver-incomplete", STAGE_CUDA,
+ "a library of the NVIDIA driver ({library|the PTX compiler}) is missing",
+ "Install the driver's whole compute package and run `ldconfig`. A container needs "
+ "`NVIDIA_DRIVER_CAPABILITIES=compute,utility`",
+ "`ldconfig -p | grep libnvidia`",
+ SIGNS(PROOF("`PTX JIT compiler library not found`|`JIT_COMPILER_NOT_FOUND`|"
+             "(?<library>`libnvidia-`[\\w.-]+) is missing", .until = CUDA_WORKS))},
+
 {"cuda-stub-library", STAGE_CUDA,
  "the program loaded the toolkit's stub of libcuda, which is only for linking",
  "Take the `stubs` folder out of LD_LIBRARY_PATH and /etc/ld.so.conf.d, and run `ldconfig`",
@@ -212,6 +220,7 @@ const struct cause_kind driver_causes[] = {
  "`nvidia-smi` lists the processes. Wait for them, or pick an idle card with CUDA_VISIBLE_DEVICES",
  "`nvidia-smi -q -d COMPUTE,PIDS`",
  SIGNS(PROOF("`the GPU is busy`"),
+       LIKELY("`its peer `\\S+ may be in use"),
        HINT("`Exclusive_Process`|`E. Process`"))},
 {0},
 };

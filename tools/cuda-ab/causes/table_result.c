@@ -11,7 +11,8 @@ const struct cause_kind result_causes[] = {
  "Take the card out of service. Run `cuda-ab run local --level full` on the host: if that fails too, "
  "replace the card; if only guests fail, look for IOMMU faults in the host's `dmesg`",
  "`cuda-ab run local --level full`",
- SIGNS(LIKELY("`CHECK `\\w+ fail .*(?:are wrong|wrong sums)|`RESULT has a wrong picture`"),
+ SIGNS(LIKELY("`CHECK `(?!peer)\\w+ fail .*(?:wrong|did not hold|changed on the way|GPU counted)|"
+              "`RESULT has a wrong picture`"),
        LIKELY("(?:`VADD `|`VRAM `|`PINNED `|`PAGEABLE `|`COMPUTE `|`BURN `)(?:\\S+ )*bad=[1-9]"),
        LIKELY("`BAD_WORDS `|`BAD_SM `|`DMA mapped=`.*=[1-9]|`DMA mapped=`[1-9]"))},
 
@@ -20,14 +21,14 @@ const struct cause_kind result_causes[] = {
  "On a host, boot with `iommu=pt`, which gives up the host's protection from its own devices' DMA. In "
  "a guest, let the cards use NVLink or ATS. Until then, set `NCCL_P2P_DISABLE=1`",
  "`cuda-ab run local --probes peer`",
- SIGNS(LIKELY("`PEER to=`(?<peer>[0-9a-f:.]+) direct=yes bad=[1-9]"))},
+ SIGNS(LIKELY("`PEER bad=`[1-9]\\d* to=(?<peer>[0-9a-f:.]+) direct=yes"))},
 
 {"link-degraded", STAGE_RESULT,
  "the PCIe link of " THE_GPU " has trained down: under load it is narrower or slower than it can be",
  "Compare LnkSta with LnkCap in `lspci -vvs " ADDRESS "` on the host, under load. Reseat the card and "
  "its riser, and check the slot's generation and bifurcation in the firmware",
  "`lspci -vvs " ADDRESS "` on the host says downgraded under load",
- SIGNS(PROOF("`DIFF LINK.`(?:gen|width) a=(\\d+) b=(?!\\1\\b)\\d"),
+ SIGNS(PROOF("`DIFF LINK.`(?:gen|width) a=\\d+ b=\\d|`the link stays at gen`"),
        HINT(NOT_BASELINE "`LINK gen=`(\\d+) width=(\\d+) max_gen=(?!\\1 max_width=\\2\\b)\\d"))},
 
 {"wrong-numa-node", STAGE_RESULT,
@@ -49,8 +50,8 @@ const struct cause_kind result_causes[] = {
  "in the firmware and put the cards under one virtual switch with one `x-nv-gpudirect-clique`. Turning "
  "ACS off also does it, but gives up isolation: a guest can then reach other cards by DMA",
  "`nvidia-smi topo -m`",
- SIGNS(LIKELY("`DIFF PEERS.`(?:direct|slowest_gbps|mean_gbps) "),
-       HINT(NOT_BASELINE "`PEER to=`\\S+ direct=no"))},
+ SIGNS(LIKELY("`DIFF PEERS.`(?:direct|slowest_gbps|mean_gbps)" BOTH_MEASURED),
+       HINT(NOT_BASELINE "`PEER bad=`.* direct=no"))},
 
 {"gpu-throttled", STAGE_RESULT,
  THE_GPU " is slowed down by heat or by its power supply ({reasons|nvidia-smi says which})",
@@ -59,6 +60,28 @@ const struct cause_kind result_causes[] = {
  "`nvidia-smi -q -d PERFORMANCE` under load",
  SIGNS(LIKELY(NOT_BASELINE "`THROTTLE reasons=`(?<reasons>[a-z,-]*(?:hw-|power-brake)[a-z,-]*)"),
        HINT(NOT_BASELINE "`THROTTLE reasons=`(?!none|un)(?<reasons>[a-z,-]+)"))},
+
+{"ecc-corrected", STAGE_RESULT,
+ "the memory of " THE_GPU " had errors during the run, which ECC corrected",
+ "Run it again. If `nvidia-smi -q -d ECC,ROW_REMAPPER` keeps counting, have the card replaced before "
+ "an error comes that ECC cannot correct",
+ "`nvidia-smi -q -d ECC`",
+ SIGNS(LIKELY("`ERRORS ecc_corrected=`[1-9]"))},
+
+{"fault-not-caught", STAGE_RESULT,
+ "a deliberate fault in a kernel did not reach the program as it should, so real ones may pass unseen",
+ "Run the same probe on the host (`cuda-ab run local --level full`). If it passes there, give the "
+ "guest the host's driver version, and look for lost interrupts with `--probes latency`",
+ "`cuda-ab run local --level full`",
+ SIGNS(LIKELY("`the trap gave error`|`messages arrived, and`|`a read of unmapped memory gave`|"
+              "`did not give exactly its finding`"))},
+
+{"probe-crashed", STAGE_RESULT,
+ "a probe's process crashed or was killed, and the kernel logged no fault of the GPU",
+ "Look for the out-of-memory killer in `dmesg`, and check that `ldconfig -p | grep libcuda` leads to "
+ "the driver's own library. If it repeats, `cuda-probe PROBE` under gdb shows where",
+ "`dmesg | grep -E 'segfault|Killed process'`",
+ SIGNS(LIKELY("`CHECK `\\w+ fail crashed|`the probes were killed`"))},
 
 {"guest-died", STAGE_RESULT,
  "the guest ended, or never came up, before the probes were done",
@@ -79,7 +102,8 @@ const struct cause_kind result_causes[] = {
  "Compare `nvidia-smi -q` on both: the product, MIG mode, the vGPU profile and ECC mode, which takes "
  "some of the memory. A baseline must come from the same model",
  "`nvidia-smi -q` on both sides",
- SIGNS(LIKELY("`DIFF DEVICE.`(?:name|cc|sm|mem) |`DIFF PCI.`(?:id|bars) |`CHECK pci fail it is` "))},
+ SIGNS(LIKELY("(?:`DIFF DEVICE.`(?:name|cc|sm|mem)|`DIFF PCI.`(?:id|bars)|`DIFF MODE.bar1`)" BOTH_MEASURED),
+       LIKELY("`CHECK pci fail it is` "))},
 
 {"ambiguous", STAGE_RESULT,
  "the evidence fits several causes: {causes|those that it lists}",
