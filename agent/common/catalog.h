@@ -9,12 +9,15 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* In the order in which they run: those that ruin their process come late, and health last. */
+/*
+ * In the order in which they run. link comes before vram, whose freed memory the driver scrubs at
+ * the link's cost. Those that ruin their process come late, and health last.
+ */
 #define PROBES(X)                                                                                  \
     X(pci, LEVEL_QUICK, "the device is on the bus, with every BAR assigned; needs no driver")      \
     X(smiley, LEVEL_QUICK, "a vector add whose results draw a smiley")                             \
-    X(vram, LEVEL_SMOKE, "99% of the free memory holds patterns and their inverses")               \
     X(link, LEVEL_SMOKE, "copies cross the PCIe link whole, at a rate that suits it")              \
+    X(vram, LEVEL_SMOKE, "99% of the free memory holds patterns and their inverses")               \
     X(dma, LEVEL_SMOKE, "mapped, registered, recycled, managed and pooled memory all work")        \
     X(latency, LEVEL_SMOKE, "launching, waiting and allocating are quick, and interrupts arrive")  \
     X(compute, LEVEL_SMOKE, "integer, FP32, FP64 and tensor results are exact on every SM")        \

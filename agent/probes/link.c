@@ -1,4 +1,5 @@
 /* Do copies cross the link whole, and at a rate that suits it? */
+#include <math.h>
 #include <stdlib.h>
 
 #include "agent/harness/device.h"
@@ -14,6 +15,13 @@
 
 /* A healthy link gives 0.8 of its raw rate, and half of that from the wrong socket. */
 #define FLOOR_SHARE 0.25
+
+/*
+ * While the driver scrubs memory that some process has just freed, copies to the card run at under
+ * half their rate. So one that is this far behind the other way is measured again, whatever the
+ * goal.
+ */
+#define SCRUB_SHARE 0.6
 
 /* Data flows from `source` down to `host`, and from there up to `target`. */
 struct path {
@@ -61,23 +69,20 @@ static struct outcome sample(void *context, double *gbps)
     return PASSED;
 }
 
-static struct outcome rate(const char *name, struct traffic traffic, double floor, double *gbps)
+static struct outcome rate(const char *name, struct traffic traffic, double least, double *gbps)
 {
     traffic.copies = 1;
-    return measure(&(struct gauge){name, sample, &traffic, SAMPLES, .bound = floor}, gbps);
+    return measure(&(struct gauge){name, sample, &traffic, SAMPLES, .bound = least}, gbps);
 }
 
-/*
- * The GPU writes the host's buffer, and the host looks at it last. Lines that are dirty in a CPU's
- * cache have to be fetched from there, which would halve the rate.
- */
-static struct outcome each_way(struct path *path, const char *const names[static 2], double floor,
+static struct outcome each_way(struct path *path, const char *const names[static 2], double least,
                                struct pattern pattern, double gbps[static 2])
 {
     STEP_TRY(gpu_fill(path->source, path->size, pattern));
     STEP_TRY(gpu_fill(path->target, path->size, pattern_inverse(pattern)));
-    STEP_TRY(rate(names[1], (struct traffic){path, .down_to = path->host[0]}, floor, &gbps[1]));
-    STEP_TRY(rate(names[0], (struct traffic){path, .up_from = path->host[0]}, floor, &gbps[0]));
+    STEP_TRY(rate(names[1], (struct traffic){path, .down_to = path->host[0]}, least, &gbps[1]));
+    const double least_up = least > 0 ? fmax(least, SCRUB_SHARE * gbps[1]) : 0;
+    STEP_TRY(rate(names[0], (struct traffic){path, .up_from = path->host[0]}, least_up, &gbps[0]));
     return gpu_check(path->target, path->size, pattern, &path->damage);
 }
 
@@ -191,7 +196,7 @@ static struct outcome check_link(void)
         CUDA_TRY(cudaStreamDestroy(path.streams[i]));
     CUDA_TRY(cudaFree(path.source));
 
-    const double slower = gbps[0] < gbps[1] ? gbps[0] : gbps[1];
+    const double slower = fmin(gbps[0], gbps[1]);
     if (path.damage.words > 0)
         return outcome(VERDICT_FAIL, "%llu words changed on the way", path.damage.words);
     if (slower < FLOOR_SHARE * raw_rate(&link))

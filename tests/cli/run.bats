@@ -97,7 +97,7 @@ CASES
 @test "list prints the probes, name first" {
     run -0 cuda-ab list
     [ "$(cut -d ' ' -f 1 <<<"$output" | xargs)" = \
-        "pci smiley vram link dma latency compute jit peer burn overrun bounds assert sanitizer health" ]
+        "pci smiley link vram dma latency compute jit peer burn overrun bounds assert sanitizer health" ]
 }
 
 @test "every option in --help is in the manual" {
