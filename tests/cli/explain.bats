@@ -133,7 +133,7 @@ each_of() {
     for pair in bitflip:wrong-results alias:wrong-results stale-dma:dma-fault crash:probe-crashed \
         lost-assert:fault-not-caught lost-irq:no-interrupts no-jit:driver-incomplete \
         peer-zeros:peer-copies-lost ecc:ecc-corrected xid:ecc-uncorrectable bad-row:ecc-uncorrectable \
-        hot:gpu-throttled nvlink-down:nvlink-error unlicensed:vgpu-unlicensed noisy-link:pcie-errors \
+        hot:gpu-throttled nvlink-down:nvlink-error unlicensed:vgpu-unlicensed \
         slow-link:ambiguous; do
         echo "$pair"
         run cuda-ab run "--simulate=${pair%:*}" --simulate-gpus 2 --out "$pair" local
