@@ -41,10 +41,10 @@ const struct sign context_signs[] = {
     SYMPTOM("gsp-firmware-missing needs-open-kernel-module mmio-window-too-small reset-failed",
             "`MISSING pci=`"),
     SYMPTOM("gpu-fell-off-bus gsp-timeout", "`Unable to determine the device handle`"),
-    SYMPTOM("nouveau-holds-gpu gpu-not-in-guest mmio-window-too-small",
+    SYMPTOM("nouveau-holds-gpu gpu-not-on-bus mmio-window-too-small",
             "(?:`could not insert`|`Failed to insert`) .*nvidia\\S* No such device",
             .until = DRIVER_LOADED | GPU_WORKS, .unless = VFIO_OWNS),
-    SYMPTOM("no-driver nouveau-holds-gpu gpu-not-in-guest",
+    SYMPTOM("no-driver nouveau-holds-gpu gpu-not-on-bus",
             "`communicate with the NVIDIA driver`|NVML.*`Driver Not Loaded`|`DRIVER_NOT_LOADED`|"
             "`Unable to load the kernel module` .nvidia",
             NOT_ON_A_VFIO_HOST),
@@ -58,7 +58,7 @@ const struct sign context_signs[] = {
     SYMPTOM("vgpu-unlicensed driver-too-old",
             "`CUDA error`\\W+operation not supported|`ErrorNotSupported`|`CUDA_ERROR_NOT_SUPPORTED`",
             .until = CUDA_WORKS),
-    SYMPTOM("gpu-not-in-guest gpu-hidden nouveau-holds-gpu gsp-firmware-missing needs-open-kernel-module",
+    SYMPTOM("gpu-not-on-bus gpu-hidden nouveau-holds-gpu gsp-firmware-missing needs-open-kernel-module",
             "`No devices were found`|`no CUDA-capable device is detected`|`CUDA_ERROR_NO_DEVICE`|"
             "`cudaErrorNoDevice`|`No CUDA GPUs are available`", NOT_ON_A_VFIO_HOST),
     SYMPTOM("driver-too-old cuda-arch-unsupported", "`device kernel image is invalid`", .until = CUDA_WORKS),

@@ -112,12 +112,13 @@ const struct cause_kind card_causes[] = {
  "`dmesg | grep -i 'power cables'`",
  SIGNS(PROOF("`necessary power cables connected`|`external power cables`.* attached"))},
 
-{"gpu-not-in-guest", STAGE_CARD,
+{"gpu-not-on-bus", STAGE_CARD,
  THE_GPU " is not on the PCI bus of the machine that should have it",
  "For a guest, look for its `<hostdev>` in `virsh dumpxml`, on a pcie-root-port of its own, and read "
  "QEMU's log. On a host, power-cycle it and reseat the card",
  "`lspci -d 10de:` lists nothing",
- SIGNS(PROOF("`the device never arrived`|`the device is not on the PCI bus`"),
+ SIGNS(LIKELY("\\d `GPUs are expected, and` ", .text = "a GPU that this machine should have is not there"),
+       PROOF("`the device never arrived`|`the device is not on the PCI bus`"),
        PROOF("`there is no NVIDIA GPU on the PCI bus`|`the simulated machine has no GPU`"),
        LIKELY("`NVRM: No NVIDIA` (?:GPU|graphics adapter|PCI devices) found",
               .until = DRIVER_LOADED, .unless = VFIO_OWNS),

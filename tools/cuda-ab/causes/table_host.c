@@ -168,7 +168,7 @@ const struct cause_kind host_causes[] = {
  "Install them for the running kernel (the cards may stay on vfio-pci), or build a guest once with "
  "`cuda-ab image` and run `vm:FILE`. `--probes pci` needs no driver",
  "`cuda-ab doctor`",
- SIGNS(PROOF("`the guest would have no `(?:NVIDIA driver|Fabric Manager)"))},
+ SIGNS(PROOF("`the guest would have no `(?:NVIDIA driver|Fabric Manager)|`has no Fabric Manager, which`"))},
 
 {"acs-override", STAGE_HANDOVER,
  "the kernel pretends that devices are isolated, so a guest may reach others by DMA",

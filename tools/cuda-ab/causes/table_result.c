@@ -83,13 +83,43 @@ const struct cause_kind result_causes[] = {
  "`dmesg | grep -E 'segfault|Killed process'`",
  SIGNS(LIKELY("`CHECK `\\w+ fail crashed|`the probes were killed`"))},
 
+{"guest-did-not-boot", STAGE_RESULT,
+ "the guest did not come up in time",
+ "Its console in the saved run shows how far it got, and `cuda-ab run --simulate` whether a guest "
+ "boots here without the card. If it was only slow, as with large BARs or no KVM, raise `--timeout`. If "
+ "the console is silent, try the other `--firmware`",
+ "`cuda-ab run --simulate`",
+ SIGNS(LIKELY("`before its boot finished`|`before the guest answered`"),
+       HINT("`Kernel panic - not syncing`|`No bootable `"))},
+
 {"guest-died", STAGE_RESULT,
- "the guest ended, or never came up, before the probes were done",
+ "the guest ended, or stopped answering, before the probes were done",
  "Read the end of its console and of QEMU's log in the saved run. `cuda-ab run --simulate` shows "
  "whether a guest runs here without the card",
  "`cuda-ab run --simulate`",
- SIGNS(LIKELY("`the guest ended before`|`time ran out before the guest`"),
+ SIGNS(LIKELY("`the guest ended before`(?! its boot)|`the guest stopped answering`|"
+              "`the guest `(?:crashed|was \\w+|was destroyed or shut down) during the run"),
        HINT("`Kernel panic - not syncing`|`Out of memory: Killed process`|`terminating on signal`"))},
+
+{"hotplug-stuck", STAGE_RESULT,
+ "the guest did not let go of " THE_GPU " when it was unplugged",
+ "Something in the guest still has the card open, or its kernel does not do PCIe hot-plug: read its "
+ "console in the saved run. Stop nvidia-persistenced in a guest before an unplug",
+ "`fuser -v /dev/nvidia*` in the guest",
+ SIGNS(LIKELY("`time ran out before the guest let go`"))},
+
+{"side-unreachable", STAGE_RESULT,
+ "the side cannot be reached, or the connection to it broke",
+ "For `ssh:`, make `ssh -o BatchMode=yes HOST true` work. For `domain:`, install and start "
+ "qemu-guest-agent in the guest, and check it with `virsh guestinfo NAME`",
+ "`ssh HOST true`, or `virsh guestinfo NAME`",
+ SIGNS(LIKELY("`the ssh connection was lost`|`before ssh had logged in`|`no qemu-guest-agent answers`"))},
+
+{"time-ran-out", STAGE_RESULT,
+ "the run reached its time limit before the probes were done",
+ "Raise `--timeout`, or ask for less with `--level quick` or `--probes`",
+ "`cuda-ab run --timeout 3600`",
+ SIGNS(LIKELY("`time ran out before the` (?:probes|guests) finished"))},
 
 {"output-cut-off", STAGE_RESULT,
  "the probes' output ends before its verdict: they were killed, or it was saved in part",
