@@ -1,5 +1,5 @@
 # The tests, the benchmark and the linters. Included by the top Makefile.
-.PHONY: test test-gpu bench lint format test-programs setup-tests check-format check-warnings \
+.PHONY: docs test test-gpu bench lint format test-programs setup-tests check-format check-warnings \
 	check-tidy check-shell
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -19,6 +19,10 @@ test-gpu: setup-tests
 bench: setup-tests
 	+@$(REMAKE) all test-programs
 	@tests/bench/boot.sh $(BUILD)
+	@tests/bench/explain.sh $(BUILD)
+
+docs: $(BUILD)/cuda-ab
+	$< explain --causes >docs/causes.md
 
 test-programs: $(UNIT_TESTS) $(HELPERS)
 
