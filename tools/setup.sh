@@ -20,14 +20,14 @@ only_data=false
 for option; do
     case $option in
     --tests) packages="$packages bats libcmocka-dev jq libvirt-clients libxml2-utils
-        libarchive-tools procps tmux hyperfine strace file tini xz-utils" ;;
+        libarchive-tools procps tmux hyperfine time strace file tini xz-utils" ;;
     --lab) want_nvcc=true packages="$packages busybox-static iproute2 libvirt-daemon-system" ;;
     --lint) packages="$packages clang-format clang-tidy shellcheck" ;;
     --nvcc) want_nvcc=true ;;
     --release) want_release=true packages="$packages debhelper patchelf systemd" ;;
     --deploy) want_promtool=true packages="$packages ansible-core openssh-server openssh-client git
         lintian man-db bash-completion python3-jsonschema python3-apt chromium chromium-driver curl
-        fonts-liberation time" ;;
+        fonts-liberation" ;;
     --data) only_data=true ;;
     *) echo "setup.sh: unknown option $option" >&2 && exit 2 ;;
     esac
