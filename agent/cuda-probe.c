@@ -63,7 +63,7 @@ static bool take_goal(char *text)
     char *equals = strchr(text, '=');
     const double value = equals ? positive_number(equals + 1, HUGE_VAL) : 0;
 
-    if (value == 0 || settings.goal_count == MAX_GOALS)
+    if (!equals || value == 0 || settings.goal_count == MAX_GOALS)
         return false;
     *equals = '\0';
     settings.goals[settings.goal_count++] = (struct goal){text, value};

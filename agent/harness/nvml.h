@@ -82,13 +82,13 @@ enum nvml_result nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_devi
 enum nvml_result nvmlDeviceGetHandleByUUID(const char *uuid, nvml_device *device);
 enum nvml_result nvmlDeviceGetComputeRunningProcesses_v3(nvml_device device, unsigned *count, void *list);
 enum nvml_result nvmlDeviceGetGraphicsRunningProcesses_v3(nvml_device device, unsigned *count, void *list);
-enum nvml_result nvmlDeviceGetDisplayActive(nvml_device device, unsigned *active);
+enum nvml_result nvmlDeviceGetDisplayActive(nvml_device device, unsigned *value);
 enum nvml_result nvmlDeviceGetMemoryInfo_v2(nvml_device device, struct nvml_memory *memory);
-enum nvml_result nvmlDeviceGetCurrPcieLinkGeneration(nvml_device device, unsigned *generation);
-enum nvml_result nvmlDeviceGetCurrPcieLinkWidth(nvml_device device, unsigned *width);
-enum nvml_result nvmlDeviceGetMaxPcieLinkGeneration(nvml_device device, unsigned *generation);
-enum nvml_result nvmlDeviceGetMaxPcieLinkWidth(nvml_device device, unsigned *width);
-enum nvml_result nvmlDeviceGetPcieReplayCounter(nvml_device device, unsigned *count);
+enum nvml_result nvmlDeviceGetCurrPcieLinkGeneration(nvml_device device, unsigned *value);
+enum nvml_result nvmlDeviceGetCurrPcieLinkWidth(nvml_device device, unsigned *value);
+enum nvml_result nvmlDeviceGetMaxPcieLinkGeneration(nvml_device device, unsigned *value);
+enum nvml_result nvmlDeviceGetMaxPcieLinkWidth(nvml_device device, unsigned *value);
+enum nvml_result nvmlDeviceGetPcieReplayCounter(nvml_device device, unsigned *value);
 enum nvml_result nvmlDeviceGetTotalEccErrors(nvml_device device, unsigned kind, unsigned since, unsigned long long *count);
 enum nvml_result nvmlDeviceGetRemappedRows(nvml_device device, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed);
 enum nvml_result nvmlDeviceGetCurrentClocksThrottleReasons(nvml_device device, unsigned long long *reasons);
@@ -99,7 +99,7 @@ enum nvml_result nvmlDeviceGetNvLinkState(nvml_device device, unsigned link, uns
 enum nvml_result nvmlDeviceGetNvLinkRemoteDeviceType(nvml_device device, unsigned link, unsigned *type);
 enum nvml_result nvmlDeviceGetGpuFabricInfo(nvml_device device, struct nvml_fabric *fabric);
 enum nvml_result nvmlDeviceGetMigMode(nvml_device device, unsigned *current, unsigned *pending);
-enum nvml_result nvmlDeviceGetVirtualizationMode(nvml_device device, unsigned *mode);
+enum nvml_result nvmlDeviceGetVirtualizationMode(nvml_device device, unsigned *value);
 enum nvml_result nvmlDeviceGetGridLicensableFeatures_v4(nvml_device device, struct nvml_licences *licences);
 enum nvml_result nvmlEventSetCreate(nvml_events *events);
 enum nvml_result nvmlDeviceRegisterEvents(nvml_device device, unsigned long long types, nvml_events events);

@@ -14,18 +14,18 @@ enum counter {
 };
 
 struct watched {
-    enum nvml_result opened;
     nvml_device card;
-    unsigned mig;
     nvml_device instance; /* the MIG instance that CUDA uses, or else the card */
-    bool has_baseline;
+    nvml_events events;
     struct reading baseline[COUNTERS];
     struct reading throttle; /* every reason that was seen */
-    nvml_events events;
-    bool faults_expected; /* our own, or a tenant's */
     struct reading xids;
     unsigned codes[MAX_XID_CODES];
     unsigned excused_xids;
+    unsigned mig;
+    enum nvml_result opened;
+    bool has_baseline;
+    bool faults_expected; /* our own, or a tenant's */
 };
 
 /* The steps. Those that look for tenants pass if there is none. */

@@ -164,7 +164,7 @@ static struct outcome copy_pageable(struct path *path)
     static const char *const names[] = {"PAGEABLE.h2d_gbps", "PAGEABLE.d2h_gbps"};
     const struct pattern pattern = pattern_numbered(1);
     const unsigned long long before = path->damage.words;
-    double gbps[2];
+    double gbps[2] = {0};
 
     if (path->size > PAGEABLE_BYTES)
         path->size = PAGEABLE_BYTES;
@@ -182,8 +182,8 @@ static struct outcome copy_pageable(struct path *path)
 static struct outcome check_link(void)
 {
     struct path path = {0};
-    struct link link;
-    double gbps[3];
+    struct link link = {0};
+    double gbps[3] = {0};
 
     STEP_TRY(buffer_size(PINNED_BYTES, 64, &path.size));
     CUDA_TRY(cudaMalloc(&path.source, 2 * path.size));

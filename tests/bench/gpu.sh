@@ -30,7 +30,7 @@ has_peer() { command -v "$1" >/dev/null || { echo "  $1 is not on the PATH" && f
 target() {
     local verdict=holds
     [[ $(calc "($2 $3)") == 1 ]] || verdict=MISSED missed=1
-    printf '  %-62s %10.2f   %-8s %s\n' "$@" $verdict
+    printf '  %-62s %10.2f   %-8s %s\n' "$@" "$verdict"
 }
 
 levels() {
@@ -108,7 +108,7 @@ alarms() {
         cuda-ab run local local >last || { alarms=$((alarms + 1)) && grep -v '^[AB] ' last; }
         cat last >>pairs.out
     done
-    target "false alarms in $repeats runs of cuda-ab run local local" $alarms '== 0'
+    target "false alarms in $repeats runs of cuda-ab run local local" "$alarms" '== 0'
     echo '  The spread: the lowest and highest figure, and the lowest and highest of B over A'
     grep -E '^[AB] ' pairs.out | awk '{
         for (i = 3; i <= NF; i++) {
@@ -135,4 +135,4 @@ for part; do
     echo "$part"
     "$part"
 done
-exit $missed
+((missed == 0))
