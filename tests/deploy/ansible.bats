@@ -85,7 +85,8 @@ not_passing() {
     mkdir "$old" && touch -d '100 days ago' "$old"
     run -2 playbook -e '{"cuda_ab_clock_lag": 1, "cuda_ab_batch": 6}'
     [ "$(not_passing)" = "dead missing,faulty stale,good2 stale,slow slow" ]
-    has '^good1 .* changed=1 '
+    # The run and the fetch: nothing is installed twice.
+    has '^good1 .* changed=2 '
     [ ! -e "$old" ]
     [ "$(find "${old%/*}" -name run.json | wc -l)" = 2 ]
 }
