@@ -25,8 +25,10 @@
 
 #define APPLIANCE_BOOT_MODULE_NAMES "virtio_pci", "virtio_console", "virtio_blk", "isofs"
 
-/* Stubs since glibc 2.34, which the driver and probes built on an older glibc still ask for. */
-#define APPLIANCE_GLIBC_NAMES "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0"
+/* Stubs since glibc 2.34, which the driver and probes built on an older glibc still ask for.
+ * compute-sanitizer needs the last two. */
+#define APPLIANCE_GLIBC_NAMES                                                                      \
+    "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1", "libgcc_s.so.1"
 
 /* CUDA, NVML, and what libcuda opens to compile PTX. Each driver has only some of these. */
 #define APPLIANCE_DRIVER_NAMES                                                                     \

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # What goes into the appliance, and when it is built again. The NVIDIA driver here is a stand-in.
+# shellcheck disable=SC2154 # small_kernel sets $release and $modules
 load ../common
+load ../sides/driver
 
 # Runs a guest, and sets $appliance to its folder in the cache.
 boot() {
@@ -10,41 +12,19 @@ boot() {
     appliance=$(dirname "$(xmllint --xpath 'string(//kernel)' saved/a.domain.xml)")
 }
 
-fake_library() {
-    mkdir -p libs
-    echo "const char version[] = \"$2\";" | cc -shared -fPIC -o "libs/$1" -x c -
-}
-
-fake_module() {
-    printf '%s\0' "${@:2}" >modinfo
-    objcopy -I binary -O elf64-x86-64 --rename-section .data=.modinfo modinfo "$1"
-}
-
 # A host tree with the real kernel, and a driver named and compressed as a distribution would.
 fake_host() {
-    boot
-    local release tree
-    release=$(grep -oE 'kernel=[^ ]+' saved/a.txt | cut -d = -f 2)
-    for tree in "" "${XDG_DATA_HOME:-$HOME/.local/share}/cuda-ab/kernel" /usr/local/share/cuda-ab/kernel; do
-        [[ ! -r $tree/boot/vmlinuz-$release ]] || image=$tree/boot/vmlinuz-$release
-        [[ ! -d $tree/lib/modules/$release/kernel ]] || real_modules=$tree/lib/modules/$release
-    done
-    modules=root/lib/modules/$release
-    mkdir -p root/boot "$modules/updates" root/lib/firmware/nvidia/900.1
-    cp "$image" root/boot
-    cp "$real_modules"/modules.{order,builtin*} "$modules"
-    find "$real_modules" \( -name 'virtio*.ko*' -o -name 'isofs.ko*' -o -name 'cdrom.ko*' \) \
-        -path '*/kernel/*' -regex '.*/\(drivers/\(virtio\|char\|block\|cdrom\)\|fs/isofs\)/[^/]*' \
-        -exec cp {} "$modules" \;
+    small_kernel root
+    mkdir -p root/lib/firmware/nvidia/900.1
     fake_module "$modules/updates/nvidia-current.ko" 'alias=char-major-195-*' \
         firmware=nvidia/900.1/gsp_ga10x.bin firmware=nvidia/900.1/absent.bin
     fake_module "$modules/updates/nvidia-current-uvm.ko" license=MIT
     PATH=$PATH:/sbin depmod -b root "$release"
     echo firmware | xz >root/lib/firmware/nvidia/900.1/gsp_ga10x.bin.xz
-    fake_library libcuda.so.900.1 first
+    fake_library libs/libcuda.so.900.1 first
     ln -s libcuda.so.900.1 libs/libcuda.so.1
-    fake_library libnvidia-ml.so.1 first
-    fake_library libnvidia-gpucomp.so.900.1 first
+    fake_library libs/libnvidia-ml.so.1 first
+    fake_library libs/libnvidia-gpucomp.so.900.1 first
     export CUDA_AB_SYSROOT=$PWD/root LD_LIBRARY_PATH=$PWD/libs
 }
 
@@ -66,7 +46,7 @@ fake_host() {
     [ "$(stat -c %y "$appliance/disk.iso")" = "$built" ]
 
     cp -p libs/libcuda.so.900.1 old
-    fake_library libcuda.so.900.1 newer
+    fake_library libs/libcuda.so.900.1 newer
     touch -r old libs/libcuda.so.900.1
     boot
     [ "$appliance" != "$first" ]

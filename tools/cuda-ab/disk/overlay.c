@@ -1,8 +1,7 @@
 #include "disk/overlay.h"
 
-#include <json-c/json.h>
-
 #include "base/files.h"
+#include "base/json.h"
 #include "base/tool.h"
 
 #define SECTOR 512
@@ -24,9 +23,8 @@ char *disk_format(const char *path, struct deadline deadline, GError **error)
         (const char *[]){"qemu-img", "info", "--output=json", path, NULL}, deadline, error);
     if (!text)
         return NULL;
-    json_object *facts = json_tokener_parse(text);
-    char *format = g_strdup(json_object_get_string(json_object_object_get(facts, "format")));
-    json_object_put(facts);
+    g_autoptr(Json) facts = json_tokener_parse(text);
+    char *format = g_strdup(json_text(facts, "format"));
     if (!format)
         (void)fail(error, EXIT_UNJUDGED, "qemu-img cannot tell what %s is: %.200s", path, text);
     return format;

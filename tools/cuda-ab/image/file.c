@@ -2,13 +2,13 @@
 
 #include <archive_entry.h>
 #include <fcntl.h>
-#include <json-c/json.h>
 #include <linux/iso_fs.h>
 #include <sys/stat.h>
 
 #include "appliance/kernel.h"
 #include "appliance/pack.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "images/appliance.h"
 
 #define LABEL "CUDA_AB_IMAGE"
@@ -18,15 +18,12 @@
 #define FIRST_DESCRIPTOR (16 * ISOFS_BLOCK_SIZE)
 #define MAX_MANIFEST_BYTES 65536
 
-typedef json_object Manifest;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, json_object_put)
-
 bool image_write(const Contents *contents, bool open_modules, const char *scratch, const char *path,
                  GError **error)
 {
     g_autofree char *kernel = g_build_filename(scratch, "kernel", NULL);
     g_autofree char *initramfs = g_build_filename(scratch, "initramfs", NULL);
-    g_autoptr(Manifest) manifest = json_object_new_object();
+    g_autoptr(Json) manifest = json_object_new_object();
     const char *const members[][2] = {
         {"kernel", contents->kernel_release},
         {"driver", contents->driver_version},
@@ -37,7 +34,7 @@ bool image_write(const Contents *contents, bool open_modules, const char *scratc
 
     json_object_object_add(manifest, "format", json_object_new_int(IMAGE_FORMAT));
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_object_add(manifest, members[i][0], json_object_new_string(members[i][1]));
+        json_add_text(manifest, members[i][0], members[i][1]);
     items_add(contents->disk, ITEM_TEXT, APPLIANCE_MANIFEST, json_object_to_json_string(manifest));
     items_add(contents->disk, ITEM_FILE, FAST_KERNEL, kernel);
     items_add(contents->disk, ITEM_FILE, BOOT_IMAGE, contents->kernel_image);
@@ -97,12 +94,7 @@ static bool is_whole(const char *path, GError **error)
                 path, status.st_size, size);
 }
 
-static const char *member(const Manifest *manifest, const char *key)
-{
-    return json_object_get_string(json_object_object_get(manifest, key));
-}
-
-static Manifest *read_manifest(const char *path, GError **error)
+static Json *read_manifest(const char *path, GError **error)
 {
     g_autoptr(Archive) reader =
         is_whole(path, error) ? find_member(path, APPLIANCE_MANIFEST, error) : NULL;
@@ -111,12 +103,12 @@ static Manifest *read_manifest(const char *path, GError **error)
     if (!reader)
         return NULL;
     archive_read_data(reader, text, MAX_MANIFEST_BYTES);
-    g_autoptr(Manifest) manifest = json_tokener_parse(text);
+    g_autoptr(Json) manifest = json_tokener_parse(text);
     const int format = json_object_get_int(json_object_object_get(manifest, "format"));
     if (format > IMAGE_FORMAT)
         (void)fail(error, EXIT_UNJUDGED, "%s has format %d, and this cuda-ab reads up to %d", path,
                    format, IMAGE_FORMAT);
-    else if (format < 1 || !member(manifest, "kernel") || !member(manifest, "driver"))
+    else if (format < 1 || !json_text(manifest, "kernel") || !json_text(manifest, "driver"))
         (void)fail(error, EXIT_UNJUDGED, "the image %s is damaged: so is its manifest", path);
     else
         return g_steal_pointer(&manifest);
@@ -125,7 +117,7 @@ static Manifest *read_manifest(const char *path, GError **error)
 
 char *image_describe(const char *path, GError **error)
 {
-    g_autoptr(Manifest) manifest = read_manifest(path, error);
+    g_autoptr(Json) manifest = read_manifest(path, error);
     struct json_object_iter entry;
 
     if (!manifest)
@@ -154,7 +146,7 @@ static bool extract(const char *path, const char *name, const char *destination,
 
 Appliance *image_open(const char *path, const char *folder, GError **error)
 {
-    g_autoptr(Manifest) manifest = read_manifest(path, error);
+    g_autoptr(Json) manifest = read_manifest(path, error);
     g_autoptr(GPtrArray) init = items_new();
 
     if (!manifest)
@@ -165,9 +157,9 @@ Appliance *image_open(const char *path, const char *folder, GError **error)
         .boot_image = g_build_filename(folder, "vmlinuz", NULL),
         .initramfs = g_build_filename(folder, "initramfs", NULL),
         .disk = g_canonicalize_filename(path, NULL),
-        .kernel_release = g_strdup(member(manifest, "kernel")),
-        .driver_version = g_strdup(member(manifest, "driver")),
-        .has_fabric_manager = g_strcmp0(member(manifest, "fabric_manager"), "yes") == 0,
+        .kernel_release = g_strdup(json_text(manifest, "kernel")),
+        .driver_version = g_strdup(json_text(manifest, "driver")),
+        .has_fabric_manager = g_strcmp0(json_text(manifest, "fabric_manager"), "yes") == 0,
     };
     /* The kernel unpacks one cpio archive after another. */
     if (contents_add_init(init, error) && pack_initramfs(init, appliance->initramfs, error) &&

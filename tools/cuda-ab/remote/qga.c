@@ -1,9 +1,9 @@
 #include "remote/qga.h"
 
-#include <json-c/json.h>
 #include <libvirt/libvirt-qemu.h>
 #include <libvirt/virterror.h>
 
+#include "base/json.h"
 #include "base/lifetime.h"
 #include "base/tool.h"
 #include "remote/caller.h"
@@ -17,9 +17,6 @@
  * does not is never answered, and the agent is out of reach until the call times out.
  */
 #define WRITE_BYTES ((size_t)128 << 10)
-
-typedef json_object Json;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
 
 struct qga {
     struct caller caller;
@@ -149,7 +146,7 @@ static Json *with_number(const char *key, int64_t number)
 
 static void append_decoded(GString *data, const Json *answer, const char *key)
 {
-    const char *encoded = json_object_get_string(json_object_object_get(answer, key));
+    const char *encoded = json_text(answer, key);
     size_t size = 0;
     g_autofree unsigned char *bytes = g_base64_decode(encoded ? encoded : "", &size);
 

@@ -5,6 +5,9 @@
 #include "base/paths.h"
 #include "sides/probing.h"
 
+/* compute-sanitizer's files, which are copied in only if the side turns out to lack them. */
+#define SANITIZER_BYTES ((size_t)48 << 20)
+
 static size_t size_of(const char *path)
 {
     struct stat status;
@@ -16,7 +19,8 @@ char *scratch_needed_kib(const struct request *request, size_t more)
 {
     g_autofree char *probes = probing_program(request, NULL);
     g_autofree char *agent = program_path("cuda-ab-agent", NULL);
-    size_t bytes = size_of(probes) + size_of(agent) + more;
+    size_t bytes =
+        size_of(probes) + size_of(agent) + (request->sanitize ? SANITIZER_BYTES : 0) + more;
 
     for (GStrv program = request->programs; program && *program; program++)
         bytes += size_of(*program);

@@ -24,16 +24,17 @@
 #define SWEEP                                                                                      \
     "read -r group <\"$dir/.group\" && kill -s KILL -- \"-$group\" 2>/dev/null; rm -rf \"$dir\""
 
-static const char move_in[] =
-    SCRATCH_SCRIPT "true >\"$dir/.output\"; true >\"$dir/.group\"; "
-                   "(sleep \"$2\" & echo $! >\"$dir/.sleeper\"; wait $! && { " SWEEP "; }) "
-                   "</dev/null >/dev/null 2>&1 &";
+/* The janitor stands down only when move_out kills its sleep, which sh reports as 137. */
+static const char move_in[] = SCRATCH_SCRIPT
+    "true >\"$dir/.output\"; true >\"$dir/.group\"; "
+    "(sleep \"$2\" & echo $! >\"$dir/.sleeper\"; wait $!; [ $? = 137 ] || { " SWEEP "; }) "
+    "</dev/null >/dev/null 2>&1 &";
 
 static const char move_out[] =
     "dir=$1; read -r sleeper <\"$dir/.sleeper\" && kill -s KILL \"$sleeper\"; " SWEEP;
 
 static const char supervise[] =
-    "dir=$1; shift; cd \"$dir\" || exit; [ -x \"$1\" ] || chmod 700 \"$1\"; exec 3>&1; "
+    "dir=$1; shift; cd \"$dir\" || exit; [ -x \"$1\" ] || chmod 700 ./*; exec 3>&1; "
     "{ setsid \"$@\" 2>&1 3>&- & group=$!; echo $group >\"$dir/.group\"; wait $group; echo $? >&3; "
     "kill -s KILL -- -$group; true >\"$dir/.group\"; } 2>/dev/null | "
     "{ ulimit -c 0; ulimit -f " OUTPUT_BLOCKS "; exec cat >>\"$dir/.output\"; }";

@@ -1,0 +1,17 @@
+# The tests and the benchmark that boot whole Debian systems. Included by tests/tests.mk.
+.PHONY: test-sides disk-images
+
+DISK_IMAGES := $(BUILD)/images/agent.qcow2 $(BUILD)/images/cloud.qcow2
+
+test-sides:
+	@tools/setup.sh --tests --disks $(SETUP_OPTIONS)
+	+@$(REMAKE) all disk-images
+	@tests/run.sh $(BUILD) tests/sides
+
+disk-images: $(DISK_IMAGES)
+
+$(BUILD)/images/agent.qcow2: images/debian-disk.sh
+	mkdir -p $(@D) && $< $@ bios --include=qemu-guest-agent,openssh-server
+
+$(BUILD)/images/cloud.qcow2: images/debian-disk.sh
+	mkdir -p $(@D) && $< $@ uefi --include=cloud-init
