@@ -24,9 +24,9 @@ teardown() {
 }
 
 nothing_is_left() {
-    [[ -z $(in_guest debian 'ls -d /tmp/cuda-ab* /var/tmp/cuda-ab* /dev/shm/cuda-ab* /root/cuda-ab* 2>/dev/null
-        ls -l /proc/[0-9]*/cwd /proc/[0-9]*/fd/ 2>/dev/null | grep cuda-ab
-        grep -lsx sleep /proc/[0-9]*/comm') ]]
+    in_guest debian '! { ls -d /tmp/cuda-ab* /var/tmp/cuda-ab* /dev/shm/cuda-ab* /root/cuda-ab*
+        ls -l /proc/[0-9]*/cwd /proc/[0-9]*/fd/ | grep cuda-ab
+        grep -lx sleep /proc/[0-9]*/comm; } 2>/dev/null | grep .'
 }
 
 state_is() {
@@ -74,7 +74,8 @@ state_is() {
     in_guest debian 'kill $(cat /tmp/cuda-ab.*/.sleeper)'
     eventually in_guest debian '! ls /tmp/cuda-ab* && ! grep -lsx waits /proc/[0-9]*/comm'
     in_guest debian 'systemctl --no-block restart qemu-guest-agent' || true
-    eventually nothing_is_left
+    wait_until in_guest debian '! ls -l /proc/$PPID/fd | grep cuda-ab'
+    nothing_is_left
 }
 
 @test "domain: a full disk is passed over if there is room elsewhere, and else named" {
@@ -109,14 +110,29 @@ state_is() {
     has 'libvirt cannot find the domain'
 }
 
-@test "domain: an agent that refuses exec, and none at all, are named" {
-    in_guest debian 'systemd-run --no-block sh -c "systemctl mask --runtime --now qemu-guest-agent
-        timeout 8 qemu-ga --block-rpcs=guest-exec,guest-file-open; sleep 8
+@test "domain: an agent that refuses exec is named" {
+    in_guest debian 'systemd-run --no-block --unit strict sh -c "systemctl mask --runtime --now qemu-guest-agent
+        qemu-ga --block-rpcs=guest-exec & until [ -e /run/enough ]; do sleep 0.2; done; kill \$!; wait
         systemctl unmask --runtime qemu-guest-agent; systemctl start qemu-guest-agent"' || true
-    says() { cuda-ab run --simulate --probes smiley domain:debian | grep -E "^INCOMPLETE .*$1"; }
-    eventually says 'agent is set to refuse exec'
-    eventually says 'no qemu-guest-agent answers'
+    refuses() { ask debian '{execute: "guest-exec", arguments: {path: "true"}}' 2>&1 | grep disabled; }
+    wait_until refuses
+    run cuda-ab run --simulate domain:debian
+    ask debian '{execute: "guest-file-open", arguments: {path: "/run/enough", mode: "w"}}' || true
     wait_until has_booted debian
+    verdict 3
+    has '^INCOMPLETE .*agent is set to refuse exec'
+}
+
+@test "domain: no agent, and no channel for one, are named" {
+    for case in '<channel type="unix"><target type="virtio" name="org.qemu.guest_agent.0"/></channel>:no qemu-guest-agent answers' \
+        ':has no channel named'; do
+        virsh -q create /dev/stdin <<<"<domain type='qemu'><name>bare</name><memory>32768</memory>
+            <os><type>hvm</type></os><devices>${case%:*}</devices></domain>"
+        run cuda-ab run --simulate domain:bare
+        virsh -q destroy bare
+        verdict 3
+        has "^INCOMPLETE .*${case##*:}"
+    done
 }
 
 @test "domain: a guest that is destroyed mid-run is named, with its lines so far" {

@@ -114,7 +114,8 @@ in_guest() {
     local pid answer
     # shellcheck disable=SC2016 # jq's variables
     pid=$(ask "$1" --arg script "$2" '{execute: "guest-exec", arguments:
-        {path: "/bin/sh", arg: ["-c", $script], "capture-output": true}}' | jq -e .return.pid) || return
+        {path: "/bin/sh", arg: ["-c", $script], "capture-output": true}}' | jq .return.pid)
+    [[ -n $pid ]] || return
     while answer=$(ask "$1" "{execute: \"guest-exec-status\", arguments: {pid: $pid}}") &&
         [[ $(jq .return.exited <<<"$answer") == false ]]; do
         sleep 0.05

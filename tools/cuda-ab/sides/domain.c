@@ -13,7 +13,7 @@
 
 #define REACH_LIMIT_MS 120000
 #define BOOT_LIMIT_MS 300000
-#define CLEAN_UP_LIMIT_MS 20000
+#define FIRM_LIMIT_MS 40000
 #define JANITOR_GRACE_S 30
 #define SIGNALLED 128 /* sh adds the signal's number to this */
 
@@ -89,8 +89,8 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
     g_autofree char *patience =
         g_strdup_printf("%" G_GINT64_FORMAT, deadline_left_ms(deadline) / 1000 + JANITOR_GRACE_S);
     g_auto(Script) script = {.text = move_in, .arguments = (const char *[]){room, patience, NULL}};
-    /* Not to be interrupted, or the folder would be there and its name unknown. */
-    const struct deadline firm = {.at_ms = deadline.at_ms, .cancel_fd = -1};
+    /* Not to be cut short, or the folder would be there and its name unknown. */
+    const struct deadline firm = deadline_in(FIRM_LIMIT_MS, -1);
     if (!qga_run(domain->qga, &script, "take the probes", firm, error))
         return false;
     if (!scratch_parse(script.output, &side->machine, &domain->directory))
@@ -155,7 +155,7 @@ static bool run(struct side *side, char *const argv[], struct deadline deadline,
 
 static bool leave(const struct domain *domain, GError **error)
 {
-    const struct deadline deadline = deadline_in(CLEAN_UP_LIMIT_MS, -1);
+    const struct deadline deadline = deadline_in(FIRM_LIMIT_MS, -1);
     g_auto(Script)
         script = {.text = move_out, .arguments = (const char *[]){domain->directory, NULL}};
 
