@@ -72,7 +72,7 @@ cp "$0" "$work/recipe"
 export WORK="$work"
 # shellcheck disable=SC2016 # the hooks' shell expands these
 mmdebstrap --quiet --variant=apt --format=null \
-    --include="linux-image-cloud-amd64,systemd-sysv,udev,zstd$loader" \
+    --include="linux-image-cloud-amd64,systemd-sysv,udev,dbus,zstd$loader" \
     --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' "$@" \
     --customize-hook='"$WORK/recipe" --assemble "$1" "$WORK/disk" "$FIRMWARE"' bookworm /dev/null
 qemu-img convert -O qcow2 "$work/disk" "$output.partial"
