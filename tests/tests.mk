@@ -16,9 +16,11 @@ test-gpu: setup-tests
 	+@$(REMAKE) all test-programs gpu-programs
 	@tests/run.sh $(BUILD) tests/gpu
 
-bench: setup-tests
-	+@$(REMAKE) all test-programs
+bench:
+	@tools/setup.sh --tests --disks $(SETUP_OPTIONS)
+	+@$(REMAKE) all test-programs disk-images
 	@tests/bench/boot.sh $(BUILD)
+	@tests/bench/sides.sh $(BUILD)
 	@tests/bench/explain.sh $(BUILD)
 
 docs: $(BUILD)/cuda-ab
@@ -81,4 +83,5 @@ tidy/%: FORCE
 		{ echo "$$report"; exit 1; }
 
 include tests/deploy/deploy.mk
+include tests/sides/sides.mk
 include tests/vfio/vfio.mk

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what is missing on Debian or Ubuntu, and says so first.
 #   --tests   what the tests and the benchmark need, too
+#   --disks   what building and reaching the Debian disk images needs, too
 #   --lab     what the VFIO lab needs, too
 #   --lint    the formatter and the linters, too
 #   --nvcc    a CUDA toolkit, even with no NVIDIA card
@@ -12,7 +13,7 @@ cd "$(dirname "$0")/.."
 
 packages="gcc g++ libc6-dev make pkg-config kmod qemu-system-x86 ovmf libvirt-dev libvirt-daemon
     libvirt-daemon-driver-qemu libglib2.0-dev libxml2-dev libjson-c-dev libarchive-dev libkmod-dev
-    libxxhash-dev libpcre2-dev zlib1g-dev"
+    libxxhash-dev libpcre2-dev zlib1g-dev qemu-utils openssh-client"
 want_nvcc=false
 want_release=false
 want_promtool=false
@@ -20,7 +21,9 @@ only_data=false
 for option; do
     case $option in
     --tests) packages="$packages bats libcmocka-dev jq libvirt-clients libxml2-utils
-        libarchive-tools procps tmux hyperfine time strace file tini xz-utils" ;;
+        libarchive-tools procps tmux hyperfine time strace file tini xz-utils fdisk openssh-server" ;;
+    --disks) packages="$packages mmdebstrap debian-archive-keyring e2fsprogs mtools syslinux
+        syslinux-common netcat-openbsd" ;;
     --lab) want_nvcc=true packages="$packages busybox-static iproute2 libvirt-daemon-system" ;;
     --lint) packages="$packages clang-format clang-tidy shellcheck" ;;
     --nvcc) want_nvcc=true ;;
