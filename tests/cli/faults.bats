@@ -181,3 +181,25 @@ verdicts_of() {
     verdict 2
     has 'no time for a burn of 30 s'
 }
+
+@test "a run of every probe, as saved on an H100, opens whole and compares with one of four" {
+    run cuda-ab diff "$FIXTURES/run-h100-full/a.txt" "$FIXTURES/run-h100-full"
+    verdict 0
+    [ "$(grep -cE '^B CHECK \S+ pass$' <<<"$output")" = 14 ]
+    run cuda-ab diff "$FIXTURES/run-h100" "$FIXTURES/run-h100-full"
+    verdict 0
+}
+
+@test "each of that run's rates and latencies is judged" {
+    good=$FIXTURES/run-h100-full/a.txt
+    fields=$(grep -v ^PROGRESS "$good" | awk '{ for (i = 2; i <= NF; i++) if ($i ~ /(gbps|ops|_us)=/) print $1 ":" $i }')
+    [ "$(wc -l <<<"$fields")" = 15 ]
+    for field in $fields; do
+        tag=${field%:*} key=${field#*:} key=${key%=*} worse=0.1
+        [[ $key != *_us ]] || worse=99999
+        sed -E "/^$tag /s/ $key=\S+/ $key=$worse/" "$good" >worse.txt
+        run cuda-ab diff "$good" worse.txt
+        verdict 1
+        has "^DIFF $tag.$key "
+    done
+}

@@ -4,9 +4,15 @@
 
 static char *good;
 
-static int load(void **state)
+static int load_four_probes(void **state)
 {
     return !g_file_get_contents("tests/fixtures/run-h100/a.txt", &good, NULL, NULL);
+}
+
+static int load_every_probe(void **state)
+{
+    g_free(good);
+    return !g_file_get_contents("tests/fixtures/run-h100-full/a.txt", &good, NULL, NULL);
 }
 
 static bool passes(const char *a, const char *b)
@@ -39,8 +45,9 @@ static void no_output_that_lost_a_line_passes(void **state)
     for (const char *line = good; *line; line = strchr(line, '\n') + 1) {
         g_autoptr(GString) thinned = g_string_new(good);
 
-        /* Blank rows carry nothing, and the GPU line only notes. */
-        if (line[strspn(line, " ")] == '\n' || g_str_has_prefix(line, "GPU "))
+        /* Blank rows carry nothing, and the GPU and PROGRESS lines only note. */
+        if (line[strspn(line, " ")] == '\n' || g_str_has_prefix(line, "GPU ") ||
+            g_str_has_prefix(line, "PROGRESS "))
             continue;
         g_string_erase(thinned, line - good, (gssize)strcspn(line, "\n") + 1);
         assert_false(passes(thinned->str, thinned->str));
@@ -63,7 +70,7 @@ static void any_change_to_an_exact_field_fails(void **state)
             g_autoptr(GString) text = g_string_new(good);
 
             if (field_kind_find(line->kind, field->key)->rule != RULE_EXACT ||
-                !strstr(line->text, key))
+                !strstr(line->text, key) || g_str_equal(field->value, VALUE_UNTESTED))
                 continue;
             const char *at = strstr(strstr(good, line->text), key) + strlen(key);
             g_string_insert_c(text, at - good, '1');
@@ -99,5 +106,6 @@ int main(void)
         cmocka_unit_test(any_changed_cell_fails),
     };
 
-    return cmocka_run_group_tests(tests, load, NULL);
+    return cmocka_run_group_tests(tests, load_four_probes, NULL) +
+           cmocka_run_group_tests(tests, load_every_probe, NULL);
 }

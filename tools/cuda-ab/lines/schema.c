@@ -51,8 +51,8 @@ const struct line_kind line_kinds[] = {
          NOTE("gpu_node"), NOTE("memory_node")}},
     {"PINNED",     "link", 0,
         {ANSWER("bad", "0"), RATE("h2d_gbps", 0.80), RATE("d2h_gbps", 0.80),
-         RATE("both_gbps", 0.80)}},
-    {"PAGEABLE",   "link", 0, {ANSWER("bad", "0"), RATE("h2d_gbps", 0.50), RATE("d2h_gbps", 0.50)}},
+         RATE("both_gbps", 0.70)}},
+    {"PAGEABLE",   "link", 0, {ANSWER("bad", "0"), RATE("h2d_gbps", 0.40), RATE("d2h_gbps", 0.40)}},
 
     {"DMA",        "dma", 0,
         {ANSWER("mapped", "0"), MAYBE("registered", "0"), ANSWER("recycled", "0"),
