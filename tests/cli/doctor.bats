@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # doctor on model hosts, with libvirt's test driver.
+# shellcheck disable=SC2030,SC2031 # a helper reads the $output of its own run
 load ../common
 load ../machines
 

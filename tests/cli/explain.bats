@@ -83,7 +83,7 @@ each_of() {
     # shellcheck disable=SC2016
     run cuda-ab explain <<<'PCI device 0000:2b:00.0 is in use by driver QEMU, domain a$(b);c STATUS OK'
     verdict 1
-    has '^FIX .*`virsh shutdown a`'
+    has '^FIX .*virsh shutdown a.\. '
 }
 
 @test "evidence that fits several causes names a command for each, and a second log decides" {

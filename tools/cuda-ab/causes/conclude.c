@@ -23,11 +23,11 @@ struct suspect {
 static bool in_scope(const Evidence *evidence, const struct sighting *sighting)
 {
     const enum identity identity = evidence_identity(evidence, sighting->device);
-    const bool on_chipset = g_str_has_prefix(sighting->device, "0000:00:");
+    const bool elsewhere = *sighting->device && (device_is_on_chipset(sighting->device) ||
+                                                 evidence_knows_a_gpu(evidence));
 
     return sighting->sign->scope == SCOPE_ANY || identity == IDENTITY_GPU ||
-           (sighting->sign->scope == SCOPE_MAYBE_GPU && identity == IDENTITY_UNKNOWN &&
-            !on_chipset);
+           (sighting->sign->scope == SCOPE_MAYBE_GPU && identity == IDENTITY_UNKNOWN && !elsewhere);
 }
 
 static bool counts_as(const Evidence *evidence, const struct sighting *sighting, enum role role)

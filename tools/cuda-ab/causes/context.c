@@ -12,6 +12,7 @@
     }
 
 #define SLOT "[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]"
+#define SMI_ANSWERS "`NVIDIA-SMI `\\d|GPU \\d+: .*`(UUID: GPU-`"
 #define DEAD "reset-failed stuck-in-d3 gpu-fell-off-bus"
 #define NOT_ON_A_VFIO_HOST .until = GPU_WORKS, .unless = VFIO_OWNS
 
@@ -21,6 +22,8 @@ const struct sign context_signs[] = {
     SYMPTOM("no-interrupt-remapping rmrr-blocks-device",
             "`Failed to set iommu for container`: Operation not permitted"),
     SYMPTOM("group-not-viable no-interrupt-remapping", "`error bind device fd`.*not permitted"),
+    SYMPTOM("address-width memlock-limit",
+            "`vfio: DMA mapping failed`|`memory listener initialization failed`"),
     SYMPTOM("host-driver-holds-gpu iommu-off", "`Cannot bind` \\S+ to vfio"),
     SYMPTOM(DEAD, READS_ALL_ONES),
     SYMPTOM(DEAD, "`IOTLB_INV_TIMEOUT`|`Completion-Wait loop timed out`|`Invalidation Time-out Error`: SID",
@@ -37,7 +40,7 @@ const struct sign context_signs[] = {
             "`RmInitAdapter failed`|`rm_init_adapter failed`", .until = CUDA_WORKS),
     SYMPTOM("mmio-window-too-small driver-too-old gpu-fell-off-bus",
             "`NVIDIA probe routine failed`|`None of the NVIDIA` .*were initialized",
-            .until = GPU_BOUND | GPU_WORKS),
+            .until = GPU_BOUND | GPU_WORKS, .unless = VFIO_OWNS),
     SYMPTOM("gsp-firmware-missing needs-open-kernel-module mmio-window-too-small reset-failed",
             "`MISSING pci=`"),
     SYMPTOM("gpu-fell-off-bus gsp-timeout", "`Unable to determine the device handle`"),
@@ -50,25 +53,26 @@ const struct sign context_signs[] = {
             NOT_ON_A_VFIO_HOST),
     SYMPTOM("gpu-hidden gpu-fell-off-bus", "`initialize NVML: Unknown Error`", .until = GPU_WORKS),
     SYMPTOM("gpu-busy vgpu-unlicensed ecc-uncorrectable",
-            "`busy or unavailable`|`ErrorDevicesUnavailable`|`CUDA_ERROR_DEVICE_UNAVAILABLE`",
+            "CUDA.*`busy or unavailable`|`ErrorDevicesUnavailable`|`CUDA_ERROR_DEVICE_UNAVAILABLE`",
             .until = CUDA_WORKS),
     SYMPTOM("uvm-missing gpu-fault",
             "(?:`cuInit`|`cudaGetDeviceCount`|`CUDA_INIT`).{0,30}(?:unknown|\\b999\\b)|`CUDA unknown error`",
             .until = CUDA_WORKS),
     SYMPTOM("vgpu-unlicensed driver-too-old",
-            "`CUDA error`\\W+operation not supported|`ErrorNotSupported`|`CUDA_ERROR_NOT_SUPPORTED`",
+            "`CUDA error`\\W+operation not supported|`cudaErrorNotSupported`|`CUDA_ERROR_NOT_SUPPORTED`",
             .until = CUDA_WORKS),
     SYMPTOM("gpu-not-on-bus gpu-hidden nouveau-holds-gpu gsp-firmware-missing needs-open-kernel-module",
             "`No devices were found`|`no CUDA-capable device is detected`|`CUDA_ERROR_NO_DEVICE`|"
             "`cudaErrorNoDevice`|`No CUDA GPUs are available`", NOT_ON_A_VFIO_HOST),
     SYMPTOM("driver-too-old cuda-arch-unsupported", "`device kernel image is invalid`", .until = CUDA_WORKS),
+    SYMPTOM("dma-fault peer-copies-lost", "`Verification error @`|`Result verification failed`"),
     SYMPTOM("gpu-busy ecc-uncorrectable", "`MALLOC bytes=`\\d+ rc=2\\b"),
     SYMPTOM("gsp-timeout no-interrupts gpu-fell-off-bus", "`CHECK `\\w+ fail hung"),
     SYMPTOM("link-degraded wrong-numa-node small-pages", 
             "(?:`DIFF PINNED.`|`DIFF PAGEABLE.`)\\w+_gbps" BOTH_MEASURED "|`GB/s is far below`"),
     SYMPTOM("gpu-throttled gpu-busy", "(?:`DIFF COMPUTE.`|`DIFF BURN.`|`DIFF VRAM.`)\\w*g(?:fl)?[ob]ps" BOTH_MEASURED),
     SYMPTOM("wrong-numa-node kvm-unavailable gpu-busy", "`DIFF LATENCY.`\\w+" BOTH_MEASURED),
-    SYMPTOM("", "`failed to setup container for group`|`vfio: DMA mapping failed`|"
+    SYMPTOM("", "`failed to setup container for group`|"
                 "`error getting device from group`"),
     SYMPTOM("", "`-device `.?(?:.driver.:.)?vfio-pci.*: vfio [0-9a-f:.-]+: (?!.*warning)"),
     SYMPTOM("", "`failed call to cuInit`|`CUDA driver initialization failed`|`CUDA_INIT rc=`",
@@ -86,13 +90,16 @@ const struct sign context_signs[] = {
 
     EVENT(DRIVER_LOADED, "`NVRM: loading NVIDIA`"),
     EVENT(GPU_BOUND, "`Initialized nvidia-drm`"),
-    EVENT(SMI_WORKS, "`NVIDIA-SMI `\\d|GPU \\d+: .*`(UUID: GPU-`"),
-    EVENT(CUDA_WORKS, "`Result = PASS`|`Test PASSED`|`STATUS OK`$"),
+    EVENT(SMI_WORKS, SMI_ANSWERS),
+    EVENT(REBOOTED, "^`-- Boot `|^`-- Reboot`|[#$] (?:sudo )?`reboot`$"),
+    EVENT(SMI_WORKS_AGAIN, SMI_ANSWERS, .after = REBOOTED),
+    EVENT(CUDA_WORKS, "`Result = PASS`|(?-i:(?:^|: |\")Test )`PASSED`\\W*$|`STATUS OK`$"),
     EVENT(UVM_LOADED, "`Loaded the UVM driver`|`Inserted module` .?nvidia.uvm"),
     EVENT(UVM_LISTED, "^`nvidia_uvm ` +\\d|^(?:crw.* |/dev/.* )?`/dev/nvidia-uvm`(?: |$)"),
     EVENT(LICENSED, "`License acquired successfully`|`License renewed successfully`|"
                     "Licen[sc]e (?:Status|state) *: `Licensed`"),
     EVENT(FABRIC_UP, "`Successfully configured all the available`"),
+    EVENT(MANAGER_STARTED, "Started .*NVIDIA `fabric manager`"),
     EVENT(NO_SWITCH, "`NV_WARN_NOTHING_TO_DO`"),
     EVENT(VFIO_OWNS, "`is already bound to` (?:vfio|pci-stub|pciback|\\w+_vfio)|`vfio_pci: add [10de`|"
                      "`pci.ids=`\\S*10de|`Kernel driver in use`: vfio|`vfio-pci `\\S+: (?:vgaarb|enabling)"),

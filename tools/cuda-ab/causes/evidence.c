@@ -2,14 +2,12 @@
 
 #include "base/files.h"
 #include "causes/reader.h"
-#include "lines/schema.h"
 
 /* Memory is bounded by these. Past the first, a sign is still seen, but not for each device. */
 #define MAX_SIGHTINGS 4096
 #define MAX_DEVICES 16384
 
 #define QUOTE_WIDTH 240
-#define CONTINUATION_LINES 4
 
 struct evidence {
     Matcher *matcher;
@@ -32,13 +30,9 @@ struct source {
     unsigned events;
     unsigned awaited; /* the events that would take a sighting back */
     uint64_t line;
-    bool located; /* the device of this message has been looked for */
-    bool has_device;
-    char device[ADDRESS_SIZE]; /* the last that was named */
-    uint64_t device_line;
-    bool in_probe_block; /* which is of one device from its head on */
-    bool names_cards;    /* its blocks have CARD lines, whose addresses are the host's */
-    bool focused;        /* on the GPUs that were known before it */
+    struct locator locator;
+    const char *device; /* of this message; NULL until it has been looked for */
+    bool focused;       /* on the GPUs that were known before it */
     bool started, binary;
 };
 
@@ -97,9 +91,25 @@ GPtrArray *evidence_sightings(const Evidence *evidence)
     return evidence->sightings;
 }
 
-enum identity evidence_identity(const Evidence *evidence, const char *device)
+static enum identity identity_of(const Evidence *evidence, const char *device)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(evidence->identities, device));
+}
+
+enum identity evidence_identity(const Evidence *evidence, const char *device)
+{
+    const enum identity own = identity_of(evidence, device);
+    char card[ADDRESS_SIZE];
+
+    if (!*device || own != IDENTITY_UNKNOWN)
+        return own;
+    card[g_strlcpy(card, device, sizeof card) - 1] = '0';
+    return identity_of(evidence, card);
+}
+
+bool evidence_knows_a_gpu(const Evidence *evidence)
+{
+    return evidence->knows_a_gpu;
 }
 
 const char *evidence_only_gpu(const Evidence *evidence)
@@ -120,87 +130,22 @@ const char *evidence_only_gpu(const Evidence *evidence)
     return found;
 }
 
-bool devices_agree(const char *a, const char *b)
-{
-    return !*a || !*b || strncmp(a, b, strlen(a) - 1) == 0;
-}
-
-/* Its tag, behind the side's letter if it has one. */
-static const char *probe_tag(const char *line)
-{
-    const char *tag = line + ((*line == 'A' || *line == 'B') && line[1] == ' ' ? 2 : 0);
-    const bool may_be = g_ascii_isupper(tag[0]) && g_ascii_isupper(tag[1]);
-
-    return may_be && line_kind_find(tag, strcspn(tag, " ")) ? tag : NULL;
-}
-
-/* The driver's messages run over several lines, and lspci indents what it says of a device. */
-static bool continues(const struct source *source, const char *line)
-{
-    if (*line == ' ' && (strstr(line, "Kernel driver") || strstr(line, "Memory at")))
-        return true;
-    return source->line - source->device_line <= CONTINUATION_LINES && strstr(line, "NVRM: ") &&
-           !strstr(line, "probe") && !strstr(line, "loading");
-}
-
-static void translate(struct source *source)
-{
-    const struct origin *origin = source->origin;
-    const bool on_chipset = source->has_device && g_str_has_prefix(source->device, "0000:00:");
-    const char *card = on_chipset ? NULL : origin->card;
-
-    if (!card && origin->aliases && source->has_device)
-        card = g_hash_table_lookup(origin->aliases, source->device);
-    if (card && strlen(card) < sizeof source->device) {
-        g_strlcpy(source->device, card, sizeof source->device);
-        source->has_device = true;
-    }
-}
-
-static void locate(struct source *source, const struct match *match)
-{
-    const char *line = match->line + match->start - MIN(match->start, 2 * QUOTE_WIDTH);
-    const char *tag = probe_tag(line);
-    const bool is_card = tag && g_str_has_prefix(tag, "CARD ");
-    /* The one address in a PEER line is the other card's. */
-    const bool may_name =
-        !tag || is_card || !(source->names_cards || g_str_has_prefix(tag, "PEER "));
-
-    if (may_name && matcher_find_address(source->evidence->matcher, line, source->device)) {
-        source->device_line = source->line;
-        source->in_probe_block = tag != NULL;
-        source->names_cards |= is_card;
-        source->has_device = true;
-    } else {
-        source->in_probe_block &= !tag || !g_str_has_prefix(tag, "STATUS ");
-        source->has_device = tag ? source->in_probe_block : continues(source, line);
-    }
-    translate(source);
-}
-
 static const char *device_of(struct source *source, const struct match *match)
 {
-    if (!source->located)
-        locate(source, match);
-    source->located = true;
-    return source->has_device ? source->device : "";
+    if (!source->device)
+        source->device = locator_find(&source->locator, match, source->line);
+    return source->device;
 }
 
 static bool is_out_of_focus(const Evidence *evidence, const char *device)
 {
-    char card[ADDRESS_SIZE];
-
-    if (!*device)
-        return false;
-    card[g_strlcpy(card, device, sizeof card) - 1] = '0';
-    return evidence_identity(evidence, device) != IDENTITY_GPU &&
-           evidence_identity(evidence, card) != IDENTITY_GPU;
+    return *device && evidence_identity(evidence, device) != IDENTITY_GPU;
 }
 
 static void identify(Evidence *evidence, const char *device, enum identity identity)
 {
     evidence->knows_a_gpu |= *device && identity == IDENTITY_GPU;
-    if (*device && identity > evidence_identity(evidence, device) &&
+    if (*device && identity > identity_of(evidence, device) &&
         g_hash_table_size(evidence->identities) < MAX_DEVICES)
         g_hash_table_insert(evidence->identities, g_strdup(device), GUINT_TO_POINTER(identity));
 }
@@ -306,8 +251,6 @@ static void take_sighting(struct source *source, const struct match *match)
                             .message = evidence->messages,
                             .number = match_number(match)};
 
-    if (sign->after && !(sign->after & source->events))
-        return;
     if (sign->role == ROLE_XID)
         classify_xid(&seen, match->line);
     if (seen.role == ROLE_SYMPTOM)
@@ -330,11 +273,24 @@ static void take_sighting(struct source *source, const struct match *match)
     source->awaited |= sign->until;
 }
 
+/* A pasted session has the commands too. A record may have a command, and then its output. */
+static bool is_searched_for(const struct match *match)
+{
+    const size_t back = MIN(match->start, QUOTE_WIDTH);
+    const char *end = match->line + match->start;
+    const char *grep = memmem(end - back, back, "grep ", strlen("grep "));
+
+    return grep && !memchr(grep, ',', (size_t)(end - grep)) &&
+           !memchr(grep, '=', (size_t)(end - grep));
+}
+
 static void take_match(const struct match *match, void *context)
 {
     struct source *source = context;
     const enum role role = match->sign->role;
 
+    if ((match->sign->after && !(match->sign->after & source->events)) || is_searched_for(match))
+        return;
     if (source->focused && is_out_of_focus(source->evidence, device_of(source, match)))
         return;
     if (role == ROLE_EVENT)
@@ -357,13 +313,14 @@ static void take_message(const char *text, size_t length, uint64_t number, void 
         return;
     source->line = number;
     source->evidence->messages++;
-    source->located = false;
+    source->device = NULL;
     matcher_scan(source->evidence->matcher, text, length, take_match, source);
 }
 
 static void source_start(struct source *source, Evidence *evidence, const struct origin *origin)
 {
     *source = (struct source){.evidence = evidence, .origin = origin, .index = evidence->sources++};
+    source->locator = (struct locator){.matcher = evidence->matcher, .origin = origin};
     source->focused = origin->shared && evidence->knows_a_gpu;
     reader_start(&source->reader, take_message, source);
 }

@@ -1,7 +1,7 @@
 /* What some logs say, boiled down to one sighting for each sign and device. */
 #pragma once
 
-#include "causes/matcher.h"
+#include "causes/locator.h"
 #include "causes/xid.h"
 
 struct sighting {
@@ -30,14 +30,6 @@ Evidence *evidence_new(void);
 void evidence_free(Evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 
-/* Where a log of a run comes from. */
-struct origin {
-    const char *name;
-    GHashTable *aliases; /* from a guest's addresses to the host's, or NULL */
-    const char *card;    /* the host's address for a guest's only card, or NULL */
-    bool shared;         /* it tells of other tenants too: only GPUs that are known by now count */
-};
-
 /* Each is one source: what one of them logs takes nothing back in another. */
 void evidence_read_text(Evidence *evidence, const struct origin *origin, const char *data,
                         size_t size);
@@ -50,12 +42,10 @@ bool evidence_is_empty(const Evidence *evidence);
 GPtrArray *evidence_sightings(const Evidence *evidence);
 
 enum identity evidence_identity(const Evidence *evidence, const char *device);
+bool evidence_knows_a_gpu(const Evidence *evidence);
 
 /* The sum of each device's largest 64-bit BAR. */
 uint64_t evidence_bar_mib(const Evidence *evidence);
 
 /* The GPU that the logs speak of if there is just one, else NULL. */
 const char *evidence_only_gpu(const Evidence *evidence);
-
-/* Whether both could be one card: either is not known, or they are functions of one slot. */
-bool devices_agree(const char *a, const char *b);

@@ -107,8 +107,13 @@ static void compile(struct rule_state *rule, const char *pattern)
     PCRE2_SIZE offset = 0;
     int problem = 0;
 
-    for (size_t i = 0; parts[i]; i++)
-        g_string_append_printf(source, i % 2 == 1 ? "\\Q%s\\E" : "%s", parts[i]);
+    for (size_t i = 0; parts[i]; i++) {
+        if (i % 2 == 0)
+            g_string_append(source, parts[i]);
+        else
+            g_string_append_printf(source, "(?%si:\\Q%s\\E)",
+                                   strpbrk(parts[i], G_CSET_a_2_z) ? "" : "-", parts[i]);
+    }
     rule->code = pcre2_compile((PCRE2_SPTR)source->str, source->len,
                                PCRE2_CASELESS | PCRE2_DUPNAMES, &problem, &offset, NULL);
     if (!rule->code)

@@ -34,7 +34,7 @@ static size_t read_backslash(const char *text, int *character)
     const char *name = *rest ? strchr(names, *rest) : NULL;
 
     if (name) {
-        *character = meanings[name - names];
+        *character = (unsigned char)meanings[name - names];
         return length + 1;
     }
     if (*rest == 'u' && (*character = digits(rest + 1, 4, 16)) >= 0)

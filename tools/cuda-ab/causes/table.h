@@ -38,7 +38,7 @@ enum role {
  */
 enum scope {
     SCOPE_ANY,
-    SCOPE_MAYBE_GPU, /* not a device that is known to be foreign, nor one of the chipset's bus */
+    SCOPE_MAYBE_GPU, /* or any device off the chipset, if the logs identify neither it nor a GPU */
     SCOPE_KNOWN_GPU,
 };
 
@@ -58,12 +58,16 @@ enum event {
     OTHER_MODULE = 1 << 12,
     VOLATILE_COUNTS = 1 << 13,
     UVM_LISTED = 1 << 14,
+    MANAGER_STARTED = 1 << 15,
+    REBOOTED = 1 << 16,
+    SMI_WORKS_AGAIN = 1 << 17,
     GPU_WORKS = SMI_WORKS | CUDA_WORKS,
 };
 
 /*
  * The pattern is PCRE2's, and ignores case. What stands between backquotes is literal text of at
- * least four characters, and a line that holds none of a pattern's literals is never tried. Named
+ * least four characters, and a line that holds none of a pattern's literals is never tried. One
+ * with no small letter keeps its case. Named
  * groups become facts, which end up in commands: they must match no shell syntax. The group "n"
  * tells one BAR or Xid of a device from another.
  */

@@ -60,7 +60,8 @@ const struct cause_kind host_causes[] = {
  "it fewer cards, or turn Resizable BAR off in the firmware",
  "`dmesg | grep 'Host address width'` is less than the guest's",
  SIGNS(PROOF("`Address space limit` .*phys-bits too low"),
-       LIKELY("`dma_map(`[^,]*, 0x[0-9a-f]{10,},.* = -22\\b"))},
+       /* Of a BAR, this only rules out peer-to-peer copies. */
+       HINT("`dma_map(`[^,]*, 0x[0-9a-f]{10,},.* = -22\\b"))},
 
 {"libvirt-unreachable", STAGE_PLATFORM,
  "libvirt's daemon is not running, or this user may not talk to it",

@@ -34,7 +34,8 @@ static bool is_named(const Result *result, const char *id, const char *device)
     for (unsigned i = 0; i < result->causes->len; i++) {
         const struct cause *cause = result->causes->pdata[i];
 
-        if (g_str_equal(cause->id, id) && (!cause->device || g_strcmp0(cause->device, device) == 0))
+        if (g_strcmp0(cause->id, id) == 0 &&
+            (!cause->device || g_strcmp0(cause->device, device) == 0))
             return true;
     }
     return false;
