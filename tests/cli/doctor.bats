@@ -123,6 +123,7 @@ without_vfio() {
 }
 
 confined_daemon() {
+    put run/virtqemud.pid 77
     put proc/77/comm virtqemud
     put proc/77/limits "Max locked memory         65536                $1              bytes"
     put proc/77/status 'CapEff:	00000000a80425fb'

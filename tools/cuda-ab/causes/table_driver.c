@@ -62,7 +62,7 @@ const struct cause_kind driver_causes[] = {
  "needs `firmware_class.path` to lead to it",
  "`ls /lib/firmware/nvidia/$(modinfo -F version nvidia)` fails",
  SIGNS(PROOF("NVRM.*`No firmware image found`|`RmFetchGspRmImages`", .until = GPU_WORKS),
-       PROOF("(?=.*(?:fail|error|No such file|not found|cannot access)).*"
+       PROOF("\\G(?=.*(?:fail|error|No such file|not found|cannot access)).*"
              "`nvidia/`" VERSION("firmware") "/gsp(?!_log)\\w*\\.bin", .until = GPU_WORKS),
        PROOF("`GSP firmware validation failed`|`need firmware to initialize GSP`", .until = GPU_WORKS),
        LIKELY("`RmInitAdapter failed`! \\(0x61:", .until = GPU_WORKS),
@@ -181,7 +181,7 @@ const struct cause_kind driver_causes[] = {
               .until = UVM_LOADED | CUDA_WORKS, .unless = VFIO_OWNS),
        LIKELY("(?:`nvidia_uvm: `|`nvidia-uvm: `)(?:Unknown symbol|disagrees|version magic|module using GPL)",
               .until = UVM_LOADED | CUDA_WORKS),
-       LIKELY("^(?=.*(?:No such|ENOENT|ENXIO|not found|not exist|missing|cannot|can.?t |could not|fail))"
+       LIKELY("\\G(?=.*(?:No such|ENOENT|ENXIO|not found|not exist|missing|cannot|can.?t |could not|fail))"
               ".*`/dev/nvidia-uvm`(?!-tools)", .until = CUDA_WORKS, .unless = VFIO_OWNS),
        /* What lsmod and ls leave out. */
        HINT("^`nvidia  ` +\\d+ +\\d|^(?:crw.* |/dev/.* )?`/dev/nvidiactl`(?: |$)", .unless = UVM_LISTED))},

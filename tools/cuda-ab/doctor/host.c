@@ -158,14 +158,16 @@ static void check_libvirt(struct exam *exam)
 /* The process that has to raise QEMU's limit. A daemon that is not running will have init's. */
 static char *limiting_process(const char *uri)
 {
+    static const char *const daemons[] = {"virtqemud", "libvirtd"};
+
     if (strstr(uri, "/session"))
         return g_strdup("self");
-    g_autoptr(GPtrArray) processes = find_paths(host_root(), "proc/[0-9]*");
-    for (unsigned i = 0; i < processes->len; i++) {
-        g_autofree char *name = exam_read("/proc/%s/comm", basename(processes->pdata[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(daemons); i++) {
+        g_autofree char *pid = exam_read("/run/%s.pid", daemons[i]);
+        g_autofree char *name = pid ? exam_read("/proc/%s/comm", pid) : NULL;
 
-        if (g_strcmp0(name, "libvirtd") == 0 || g_strcmp0(name, "virtqemud") == 0)
-            return g_strdup(basename(processes->pdata[i]));
+        if (g_strcmp0(name, daemons[i]) == 0)
+            return g_steal_pointer(&pid);
     }
     return g_strdup("1");
 }
