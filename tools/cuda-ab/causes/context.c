@@ -79,7 +79,7 @@ const struct sign context_signs[] = {
             .until = CUDA_WORKS),
     SYMPTOM("", "`Failed to initialize NVML`", NOT_ON_A_VFIO_HOST),
     SYMPTOM("", "`CHECK `\\w+ fail\\b|^`FAILED `[AB0-9]|^`DIFF `[A-Z_]+\\."),
-    SYMPTOM("", "`error: Failed to start domain`|`Result = FAIL`|`STATUS FAIL`$"),
+    SYMPTOM("", "`error: Failed to `(?:start|create) domain|`Result = FAIL`|`STATUS FAIL`$"),
 
     {ROLE_XID, .pattern = "\\b`Xid (`[^)]*\\): (?<n>\\d+)"},
     {ROLE_XID, .pattern = "`XID count=`\\d+ codes=(?<n>\\d+)"},

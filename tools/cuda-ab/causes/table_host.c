@@ -2,7 +2,9 @@
  */
 #include "causes/table.h"
 
-#define GROUP_NODE "`/dev/vfio/`(?<group>\\d+)\\W+"
+/* What QEMU and libvirt put between a path and its error. */
+#define AND_THEN "\\W+(?:is not accessible: )?"
+#define GROUP_NODE "`/dev/vfio/`(?<group>\\d+)" AND_THEN
 
 // clang-format off
 const struct cause_kind host_causes[] = {
@@ -77,8 +79,8 @@ const struct cause_kind host_causes[] = {
  "through qemu:///system, which gives QEMU the nodes in /dev/vfio",
  "`modprobe vfio-pci; ls -l /dev/vfio`",
  SIGNS(PROOF("`Failed to load PCI` (?:stub|driver) module vfio|`cannot load the vfio-pci module`"),
-       LIKELY("`Module vfio`.pci not found|`/dev/vfio/vfio`\\W+No such file"),
-       LIKELY("`/dev/vfio/`\\w+\\W+(?:Permission denied|Operation not permitted)"))},
+       LIKELY("`Module vfio`.pci not found|`/dev/vfio/vfio`" AND_THEN "No such file"),
+       LIKELY("`/dev/vfio/`\\w+" AND_THEN "(?:Permission denied|Operation not permitted)"))},
 
 {"gpu-in-use-by-other-vm", STAGE_HANDOVER,
  THE_GPU " already belongs to another guest ({domain|not named in the log})",
