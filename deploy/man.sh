@@ -17,6 +17,7 @@ as_roff() {
         part == "usage" { print ".B " $0; next }
         part == "options" { at = index($0, "  "); print ".TP\n.B " substr($0, 1, at - 1)
                             $0 = substr($0, at); sub(/^ +/, "") }
+        part == "" && !fresh && /^[A-Z]/ { print ".br" }
         part == "" && fresh { print ".PP"; fresh = 0 }
         { print }
         END { if (part == "examples") print ".fi\n.RE" }'

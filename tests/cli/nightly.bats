@@ -68,6 +68,8 @@ calls_were() {
     verdict 3
     has "^INCOMPLETE $TWO the reserve hook did not grant it: instance-7 has it"
     calls_were "reserve $ONE $TWO" "probe $ONE" "release incomplete $ONE"
+    run -3 cuda-ab report "$NIGHTS"
+    has "not-checked $TWO: the reserve hook did not grant it"
 }
 
 @test "a hook cannot grant what the allow-list leaves out, and release hears of a failure" {

@@ -75,6 +75,13 @@ named() {
     named a fail
 }
 
+@test "a simulated pass does not clear a real failure" {
+    night a 1 '.simulated = false' bitflip
+    night a 0
+    run cuda-ab report runs
+    named a fail
+}
+
 @test "a missing host and a stale one never pass" {
     night here 0
     night old 2

@@ -81,10 +81,12 @@ static void supply_cards(Json *run, const char *path)
         return;
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(Result) result = result_new("");
-    for (size_t i = 0; i < json_length(json_object_object_get(run, "sides")); i++) {
+    for (size_t i = 0; i < MIN(json_length(json_object_object_get(run, "sides")), MAX_SIDES); i++) {
         g_autofree char *lines = g_strdup_printf("%s/" RUN_LINES_FILE, folder, (int)('a' + i));
+        struct side_result *side = result_add_side(result, lines);
 
-        saved_load(result_add_side(result, lines), NULL);
+        if (g_file_test(lines, G_FILE_TEST_IS_REGULAR))
+            saved_load(side, NULL);
     }
     cards_add(run, result);
 }
@@ -145,6 +147,23 @@ static int by_time(const void *first, const void *second)
     return a->code != b->code ? badness[a->code] - badness[b->code] : strverscmp(a->path, b->path);
 }
 
+/* Trying --simulate on a host with real cards must not clear its failure, or count as its night. */
+static void drop_simulations(GPtrArray *nights)
+{
+    bool has_cards = false;
+
+    for (unsigned i = 0; i < nights->len; i++) {
+        const Night *night = nights->pdata[i];
+        const char *gpus = night->versions[VERSION_GPUS];
+
+        has_cards |=
+            !night->simulated && (night->card_count > 0 || (gpus && !g_str_equal(gpus, "0")));
+    }
+    for (unsigned i = nights->len; has_cards && i-- > 0;)
+        if (((const Night *)nights->pdata[i])->simulated)
+            g_ptr_array_remove_index_fast(nights, i);
+}
+
 static void group_by_host(Fleet *fleet, const GArray *runs)
 {
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
@@ -161,6 +180,7 @@ static void group_by_host(Fleet *fleet, const GArray *runs)
     for (unsigned i = 0; i < fleet->hosts->len; i++) {
         GPtrArray *nights = ((struct host *)fleet->hosts->pdata[i])->nights;
 
+        drop_simulations(nights);
         g_ptr_array_sort(nights, by_time);
         if (nights->len > FLEET_MAX_NIGHTS)
             g_ptr_array_remove_range(nights, 0, nights->len - FLEET_MAX_NIGHTS);

@@ -54,8 +54,12 @@ static const char *reason_of(const Json *finding)
     g_autofree char *difference = field ? g_strdup_printf("%s is %s on side A and %s on side B",
                                                           field, a ? a : "empty", b ? b : "empty")
                                         : NULL;
+    const char *text = difference ? difference : json_text(finding, "text");
+    const char *card = json_text(finding, "card");
+    g_autofree char *placed =
+        card && text && !strstr(text, card) ? g_strconcat(card, ": ", text, NULL) : NULL;
 
-    return difference ? g_intern_string(difference) : interned(finding, "text");
+    return g_intern_string(placed ? placed : text);
 }
 
 static void read_diagnosis(Night *night, const Json *run)

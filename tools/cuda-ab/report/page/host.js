@@ -59,7 +59,7 @@ function sideTable(run, card, gpus, slowFields) {
         .map((finding) => finding.field));
     const isMetric = (name) => data.metrics.some((metric) => metric.name === name);
     const isWrong = (name) => differing.has(name) || sides.some((fields) => name.startsWith("CHECK.") && fields.get(name) === "fail");
-    const headings = ["Field", ...run.sides.map((side) => `${side.side}: ${side.name}`), gpus.length > 1 ? "B / A" : ""];
+    const headings = ["Field", ...run.sides.map((side) => `${side.side}: ${side.name.replace(/.*\/(?=.)/, "")}`), gpus.length > 1 ? "B / A" : ""];
 
     function row(name) {
         const values = sides.map((fields) => fields.get(name) ?? "–");
@@ -81,8 +81,8 @@ function sideTable(run, card, gpus, slowFields) {
 function cardPanels(host, run) {
     const views = run.cards.map((card, index) => {
         const places = [card.a, card.b].slice(0, run.sides.length);
-        const blames = (finding) => finding.kind !== "NOTE" && finding.gpu !== undefined &&
-            finding.gpu === (finding.side === "B" ? card.b : card.a);
+        const blames = (finding) => finding.kind !== "NOTE" && (finding.card ? finding.card === card.pci
+            : finding.gpu !== undefined && finding.gpu === (finding.side === "B" ? card.b : card.a));
         const slow = host.slow.filter((entry) => entry.card === host.cards[index]?.id);
         const finding = run.findings.find((f) => blames(f) && f.kind !== "INCOMPLETE") ?? run.findings.find(blames);
         const trouble = finding ? (finding.kind === "INCOMPLETE" ? "not-checked" : "fail") : slow.length > 0 && "slow";
@@ -106,7 +106,7 @@ function cardPanels(host, run) {
 }
 
 function findingText(finding) {
-    const where = [finding.side, finding.gpu !== undefined && `gpu${finding.gpu}`];
+    const where = [finding.side, finding.card ?? (finding.gpu !== undefined && `gpu${finding.gpu}`)];
     const what = finding.field && `${finding.field} a=${finding.a ?? ""} b=${finding.b ?? ""} rule=${finding.rule}`;
 
     return [finding.kind, ...where, what, finding.text].filter(Boolean).join(" ");
