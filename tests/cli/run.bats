@@ -102,7 +102,8 @@ CASES
 
 @test "every option in --help is in the manual" {
     for option in $( (cuda-ab run --help && cuda-ab diff --help && cuda-ab explain --help &&
-        cuda-ab doctor --help && cuda-probe-sim --help) |
+        cuda-ab doctor --help && cuda-ab report --help && cuda-ab nightly --help &&
+        cuda-probe-sim --help) |
         grep -oE -- ' --[a-z-]+' | grep -v -- --help | sort -u); do
         grep -qE -- "\`(-c, )?${option}[^a-z-]" "$TOP"/docs/*.md || { echo "$option" && false; }
     done

@@ -131,3 +131,25 @@ bool append_to_string(const char *data, size_t size, void *string)
     g_string_append_len(string, data, (gssize)size);
     return true;
 }
+
+struct limited {
+    GString *text;
+    size_t limit;
+};
+
+static bool append_within_limit(const char *data, size_t size, void *context)
+{
+    const struct limited *limited = context;
+
+    return append_to_string(data, size, limited->text) && limited->text->len <= limited->limit;
+}
+
+bool unpack_within(const char *path, size_t limit, GString *text, GError **error)
+{
+    if (unpack(path, 0, TO_THE_END, append_within_limit, &(struct limited){text, limit}, error))
+        return true;
+    if (text->len <= limit)
+        return false;
+    g_clear_error(error);
+    return fail(error, EXIT_UNJUDGED, "%s is larger than %zu MiB", path, limit >> 20);
+}

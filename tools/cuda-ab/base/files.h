@@ -30,5 +30,8 @@ enum wait_result lock_until(int fd, struct deadline deadline);
 bool unpack(const char *path, off_t offset, off_t size, output_fn receive, void *context,
             GError **error);
 
+/* A whole file, uncompressed. Past the limit it fails, and the text is longer than that. */
+bool unpack_within(const char *path, size_t limit, GString *text, GError **error);
+
 /* A receiver that appends to a GString. */
 bool append_to_string(const char *data, size_t size, void *string);

@@ -4,11 +4,6 @@
 
 #define MAX_LIST_BYTES ((size_t)16 << 20)
 
-static bool append_within_limit(const char *data, size_t size, void *string)
-{
-    return append_to_string(data, size, string) && ((GString *)string)->len <= MAX_LIST_BYTES;
-}
-
 static char *decoded(const GString *bytes)
 {
     const bool wide =
@@ -27,7 +22,7 @@ GStrv list_read(const char *path, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
-    if (!unpack(path, 0, TO_THE_END, append_within_limit, bytes, error))
+    if (!unpack_within(path, MAX_LIST_BYTES, bytes, error))
         return NULL;
     g_autofree char *text = decoded(bytes);
     if (!text) {

@@ -5,26 +5,13 @@
 #include "store/format.h"
 #include "store/load.h"
 
-static bool append_within_limit(const char *data, size_t size, void *string)
-{
-    return append_to_string(data, size, string) && ((GString *)string)->len <= EXTRACT_MAX_BYTES;
-}
-
-static bool read_file(const char *path, GString *text, GError **error)
-{
-    if (unpack(path, 0, TO_THE_END, append_within_limit, text, error))
-        return true;
-    if (text->len <= EXTRACT_MAX_BYTES)
-        return false;
-    g_clear_error(error);
-    return fail(error, EXIT_UNJUDGED, "%s is larger than %zu MiB: cut it down to the probe's run",
-                path, EXTRACT_MAX_BYTES >> 20);
-}
-
 static bool load_output(struct side_result *side, const char *path, GError **error)
 {
-    if (!read_file(path, side->raw, error))
+    if (!unpack_within(path, EXTRACT_MAX_BYTES, side->raw, error)) {
+        if (side->raw->len > EXTRACT_MAX_BYTES)
+            g_prefix_error(error, "cut the log down to the probe's run: ");
         return false;
+    }
     side->output = output_parse(side->raw->str, side->raw->len, error);
     g_prefix_error(error, "cannot use %s: ", path);
     return side->output != NULL;
