@@ -2,6 +2,8 @@
  * What goes into the appliance guest, and where. The orchestrator builds from this, and the guest's
  * init looks here.
  *
+ * Built images keep these paths for ever, and meet the inits of later releases.
+ *
  * The initramfs holds only the init and the modules that reach the disk. All else is on that
  * read-only disk, so the driver's 300 MB are paged in as they are used, and never unpacked.
  */

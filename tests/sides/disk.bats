@@ -74,7 +74,7 @@ XML
 }
 
 @test "vm:FILE: stops when told, on a raw image" {
-    qemu-img convert "$AGENT" 'a:b,c.img'
+    qemu-img convert "$AGENT" './a:b,c.img'
     stops_when_told 'vm:a:b,c.img'
     guest_is_gone "$(defined 'string(//name)')"
 }

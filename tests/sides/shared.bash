@@ -38,8 +38,8 @@ fails_in_every_way() {
     c_program exits 'puts("STATUS OK"); return 7'
     c_program dies 'raise(SIGSEGV)'
     c_program endless 'for (;;) puts("more and more and more and more and more and more and more")'
-    run cuda-ab run --simulate=bitflip --probes smiley --exec exits --exec dies --exec endless \
-        --out saved "$@"
+    run cuda-ab run --simulate=bitflip --probes smiley --out saved "$@" \
+        --exec exits --exec dies --exec endless
     verdict 1
     has '^FAILED A gpu0 VADD .*bad=4'
     has '^FAILED A exits: it ended with exit code 7'

@@ -63,10 +63,10 @@ bool disk_needs_uefi(const char *path, const char *format, bool *uefi, struct de
         return false;
     g_autofree char *from = g_strconcat("if=", path, NULL);
     g_autofree char *to = g_strconcat("of=", copy, NULL);
-    const bool copied =
-        tool_run((const char *[]){"qemu-img", "dd", "-f", format, "-O", "raw",
-                                  "count=" G_STRINGIFY(HEAD_SECTORS), from, to, NULL},
-                 deadline, error);
+    g_autofree char *count = g_strdup_printf("count=%d", HEAD_SECTORS);
+    const bool copied = tool_run(
+        (const char *[]){"qemu-img", "dd", "-f", format, "-O", "raw", count, from, to, NULL},
+        deadline, error);
     unlink(copy);
     if (!copied)
         return false;
