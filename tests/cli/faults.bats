@@ -150,6 +150,15 @@ verdicts_of() {
     lacks '^FAILED . gpu[0-6]'
 }
 
+@test "a GPU that hangs or crashes beside others fails alone" {
+    for fault in hang crash; do
+        run cuda-probe-sim --simulate=$fault --simulate-gpus 3 --timeout 6
+        verdict 1
+        [ "$(verdicts_of smiley)" = "pass pass fail" ]
+        [ "$(verdicts_of peer)" = "pass pass pass" ]
+    done
+}
+
 @test "GPUs work side by side, but take turns where a measurement is shared" {
     # The longest run of jobs that the parent sends without awaiting an answer.
     at_once() {

@@ -23,6 +23,7 @@ in_appliance() {
         for folder in dev proc sys; do mount --rbind /$folder "$root/$folder"; done
         mount -t tmpfs tmp "$root/tmp" && cp "$program" "$root/tmp/program"
         [ -z "${GUEST_FILES:-}" ] || find "$GUEST_FILES" -maxdepth 1 -type f -exec cp {} "$root/tmp" ";"
+        [ -z "${GUEST_LACKS:-}" ] || mount --bind /dev/null "$root/lib64/$GUEST_LACKS"
         exec env -i $GUEST_ENV "$(PATH=$PATH:/usr/sbin command -v chroot)" "$root" /tmp/program "$@"' \
         sh "$root" "$@"
 }
@@ -65,6 +66,23 @@ in_appliance() {
     GUEST_ENV=CUDA_FORCE_PTX_JIT=1 run in_appliance "$BUILD/cuda-probe" --faults
     verdict 0
     all_pass
+}
+
+@test "without that compiler, jit fails and names it" {
+    GUEST_LACKS=libnvidia-ptxjitcompiler.so.1 run in_appliance "$BUILD/cuda-probe" smiley jit
+    verdict 1
+    has '^CHECK smiley pass$'
+    has '^CHECK jit fail .*libnvidia-ptxjitcompiler'
+}
+
+@test "without NVML nobody knows who else has the GPU, so it is left alone" {
+    GUEST_LACKS=libnvidia-ml.so.1 run in_appliance "$BUILD/cuda-probe"
+    verdict 3
+    has '^CHECK vram blocked NVML .* is not installed'
+    has '^CHECK health blocked '
+    GUEST_LACKS=libnvidia-ml.so.1 run in_appliance "$BUILD/cuda-probe" link
+    verdict 0
+    has '^LINK gen=untested '
 }
 
 @test "NVML works in that chroot" {
