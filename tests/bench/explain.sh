@@ -29,7 +29,7 @@ messages() {
 measure() {
     local copies=$((bytes / $(stat -c %s part) + 1)) i
     for ((i = 0; i < copies; i++)); do cat part; done >log
-    echo 'NVRM: Xid (PCI:0000:61:00): 79, GPU has fallen off the bus.' >>log
+    echo 'NVRM: Xid (PCI:0000:c1:00): 79, GPU has fallen off the bus.' >>log
     /usr/bin/time -f %M -o peak "$build/cuda-ab" explain log >answer || true
     grep -q '^CAUSE gpu-fell-off-bus' answer
     hyperfine --shell none --style none --ignore-failure --output pipe --runs "$runs" \
@@ -47,7 +47,9 @@ messages | jq -Rc '{__CURSOR: "s=739ad463348b4ceca5a9e69c95a3c93f;i=4ece7;b=6c7c
     _HOSTNAME: "gpu-node-22", _SYSTEMD_CGROUP: "/system.slice/kubelet.service", MESSAGE: .}' >part
 measure 'the same as JSON'
 seq -f "May 12 04:55:10 gpu-node-22 kernel: [%.6f] vfio-pci 0000:41:00.0: BAR 1: can't reserve [mem 0x6000000000-0x67ffffffff 64bit pref]" 50000 >part
-measure 'a flood: every line is evidence'
+measure 'a flood of one message'
+seq -f "May 12 04:55:10 gpu-node-22 kernel: vfio-pci 0000:61:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0021 address=0x%09.0f flags=0x0020]" 50000 >part
+measure 'a flood of messages that differ'
 
 # shellcheck source=../machines.bash
 source "$tests/machines.bash"

@@ -31,8 +31,9 @@ struct source {
     unsigned awaited; /* the events that would take a sighting back */
     uint64_t line;
     struct locator locator;
-    const char *device; /* of this message; NULL until it has been looked for */
-    bool focused;       /* on the GPUs that were known before it */
+    const char *device;   /* of this message; NULL until it has been looked for */
+    char repeatable[512]; /* the last message, if it was a kernel's and was evidence */
+    bool focused;         /* on the GPUs that were known before it */
     bool started, binary;
 };
 
@@ -304,6 +305,15 @@ static void take_match(const struct match *match, void *context)
         take_sighting(source, match);
 }
 
+/* A kernel's message, without what the journal and dmesg put before it. */
+static const char *body_of(const char *text)
+{
+    const char *tag = strstr(text, " kernel: ");
+    const char *body = tag ? tag + strlen(" kernel: ") : text;
+
+    return body + strspn(body, "[ 0123456789.]");
+}
+
 static void take_message(const char *text, size_t length, uint64_t number, void *context)
 {
     struct source *source = context;
@@ -314,7 +324,14 @@ static void take_message(const char *text, size_t length, uint64_t number, void 
     source->line = number;
     source->evidence->messages++;
     source->device = NULL;
+    /* The largest logs are one message, over and over, and a repeat adds nothing. */
+    if (*source->repeatable && g_str_equal(body_of(text), source->repeatable))
+        return;
+    *source->repeatable = '\0';
     matcher_scan(source->evidence->matcher, text, length, take_match, source);
+    if (source->device && (strstr(text, " kernel: ") || *text == '[') &&
+        length < sizeof source->repeatable)
+        g_strlcpy(source->repeatable, body_of(text), sizeof source->repeatable);
 }
 
 static void source_start(struct source *source, Evidence *evidence, const struct origin *origin)
