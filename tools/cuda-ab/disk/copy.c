@@ -1,13 +1,11 @@
 #include "disk/copy.h"
 
-#include <sys/stat.h>
-
 #include "appliance/pack.h"
 #include "base/files.h"
 #include "disk/overlay.h"
 #include "guest/hostdevs.h"
 
-#define MAX_XML_BYTES ((off_t)4 << 20)
+#define MAX_XML_BYTES ((size_t)4 << 20)
 #define WRITABLE_DISKS "devices/disk[not(readonly or @device='cdrom')][source/@*]"
 #define QEMU_ARGUMENTS "*[local-name()='commandline']/*[local-name()='arg']"
 
@@ -112,17 +110,11 @@ static bool check_memory(xmlNode *domain, unsigned guests, GError **error)
 
 xmlDoc *copy_read(const char *path, unsigned guests, GError **error)
 {
-    struct stat status;
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    if (stat(path, &status) == 0 && status.st_size > MAX_XML_BYTES) {
-        (void)fail(error, EXIT_UNJUDGED, "%s is larger than any domain's XML", path);
+    if (!read_up_to(path, MAX_XML_BYTES, text, error))
         return NULL;
-    }
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
-    if (!file)
-        return NULL;
-    g_autoptr(xmlDoc) document =
-        xml_parse_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    g_autoptr(xmlDoc) document = xml_parse_bytes(text->str, text->len);
     xmlNode *domain = xmlDocGetRootElement(document);
     if (!domain || !xmlStrEqual(domain->name, BAD_CAST "domain") || document->intSubset)
         (void)fail(error, EXIT_UNJUDGED, "it is not a <domain>, as `virsh dumpxml` prints one");

@@ -109,5 +109,9 @@ bool entry_await(Machine *machine, struct deadline deadline, GError **error)
             tried = enter_by_qga(qga, deadline, &refusal) || !qga_is_silent(qga);
         }
     }
-    return channel_await_hello(machine->agent, deadline, error);
+    if (!channel_await_hello(machine->agent, deadline, error))
+        return false;
+    /* The port stays open through a restart, so the run would wait for an agent that is gone. */
+    hypervisor_forbid_restart(machine->hypervisor, deadline);
+    return true;
 }

@@ -260,6 +260,18 @@ bool hypervisor_resume(Hypervisor *hypervisor, struct deadline deadline, GError 
     return call_until(hypervisor, call_resume, "set the guest going", deadline, error);
 }
 
+static bool call_forbid_restart(Hypervisor *hypervisor)
+{
+    return virDomainSetLifecycleAction(hypervisor->domain, VIR_DOMAIN_LIFECYCLE_REBOOT,
+                                       VIR_DOMAIN_LIFECYCLE_ACTION_DESTROY,
+                                       VIR_DOMAIN_AFFECT_LIVE) == 0;
+}
+
+void hypervisor_forbid_restart(Hypervisor *hypervisor, struct deadline deadline)
+{
+    call_until(hypervisor, call_forbid_restart, "change the guest", deadline, NULL);
+}
+
 static bool call_attach(Hypervisor *hypervisor)
 {
     return virDomainAttachDeviceFlags(hypervisor->domain, hypervisor->xml,

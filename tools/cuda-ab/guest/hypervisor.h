@@ -45,6 +45,9 @@ bool hypervisor_create(Hypervisor *hypervisor, const char *xml, struct deadline 
                        GError **error);
 bool hypervisor_resume(Hypervisor *hypervisor, struct deadline deadline, GError **error);
 
+/* From now on a restart ends the domain. An older libvirt may refuse, which does no harm. */
+void hypervisor_forbid_restart(Hypervisor *hypervisor, struct deadline deadline);
+
 /* Attaches a device, or asks the guest to let go of it. */
 bool hypervisor_plug(Hypervisor *hypervisor, const char *xml, bool attach, struct deadline deadline,
                      GError **error);
