@@ -27,8 +27,13 @@ bool load_modules(const char *list, const char *parameters)
     if (!file)
         return complain("cannot read %s", list);
     while (fgets(path, sizeof path, file)) {
+        char all[sizeof path + 64];
+
         path[strcspn(path, "\n")] = '\0';
-        loaded &= load_module(path, parameters);
+        char *own = path + strcspn(path, " ");
+        snprintf(all, sizeof all, "%s %s", own, parameters);
+        *own = '\0';
+        loaded &= load_module(path, all);
     }
     fclose(file);
     return loaded;

@@ -62,8 +62,12 @@ valid() {
     refused 3 '^INCOMPLETE 0000:01:00.0 it is held by a display on card1-eDP-1, Xorg \(pid 1200\)'
 }
 
-@test "so are a boot framebuffer, nvidia-drm, and a user of the audio function" {
+@test "so are MIG instances, a boot framebuffer, nvidia-drm, and a user of the audio function" {
     ready && desktop "$PWD/root"
+    mkdir -p root/proc/driver/nvidia/capabilities/gpu0/mig/gi{1,2}
+    try --gpu 01:00.0
+    refused 3 'held by its 2 MIG instances'
+    rm -r root/proc/driver/nvidia/capabilities
     put proc/iomem '8000000000-87ffffffff : 0000:01:00.0' '  8000000000-80002fffff : BOOTFB'
     try --gpu 01:00.0
     refused 3 'held by a display \(the boot framebuffer\)'
@@ -223,6 +227,25 @@ valid() {
     verdict 0
     has '^CLEANED .*devices=1$'
     [ -z "$(<root/sys/bus/pci/devices/0000:01:00.0/driver_override)" ]
+}
+
+@test "cards go back in the order of their /dev/nvidiaN" {
+    ready && desktop "$PWD/root"
+    put run/cuda-ab/0000:01:00.0.binding '[binding]' driver=nvidia override= minor=1 uri=
+    put run/cuda-ab/0000:05:00.0.binding '[binding]' driver=nvidia override= minor=0 uri=
+    run cuda-ab clean
+    verdict 0
+    [ "$(awk '/^NOTE/ { print $2 }' <<<"$output" | xargs)" = "0000:05:00.0 0000:01:00.0" ]
+}
+
+@test "an HGX board whose Fabric Manager is stopped has no host side" {
+    ready && hgx "$PWD/root" nvidia
+    if /sbin/ldconfig -p | grep -q libcuda.so.1; then skip "this machine has a driver"; fi
+    run cuda-ab run "${LIBVIRT[@]}" --gpu 18:00.0 --timeout 2
+    lacks '^SIDE . local'
+    put proc/driver/nvidia/params 'NvLinkDisable: 1'
+    run cuda-ab run "${LIBVIRT[@]}" --gpu 18:00.0 --timeout 2
+    has '^SIDE A local'
 }
 
 @test "bad usage of --gpu is exit 2" {

@@ -8,15 +8,14 @@
 /* VFIO pins all of a guest's memory, so there is as little as the driver and the probes need. */
 #define BARE_MEMORY_MIB 512
 #define SYSTEM_MEMORY_MIB 2048
-#define MEMORY_MIB_PER_GPU 2048
 #define CPUS_PER_GPU 2
 
 static void add_size(xmlNode *domain, const Machine *machine, const struct cards *cards,
                      const struct request *request, unsigned more_mib)
 {
-    const unsigned gpus = cards && request_uses_cuda(request) ? fit_cards(cards).gpus : 0;
-    const unsigned memory = MAX(gpus * MEMORY_MIB_PER_GPU + more_mib, BARE_MEMORY_MIB);
-    const unsigned cpus = machine->kvm ? MIN(gpus * CPUS_PER_GPU, g_get_num_processors()) : 1;
+    const struct fit fit = cards && request_uses_cuda(request) ? fit_cards(cards) : (struct fit){0};
+    const unsigned memory = MAX(fit.memory_mib + more_mib, BARE_MEMORY_MIB);
+    const unsigned cpus = machine->kvm ? MIN(fit.gpus * CPUS_PER_GPU, g_get_num_processors()) : 1;
 
     xml_text(xml_add(domain, "memory", "unit", "MiB", NULL), "%u", memory);
     xml_text(xml_add(domain, "vcpu", NULL), "%u", MAX(cpus, 1));

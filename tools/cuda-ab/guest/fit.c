@@ -6,6 +6,7 @@
 #define GIB ((uint64_t)1 << 30)
 #define SMALLEST_WINDOW (32 * GIB) /* OVMF's own default */
 #define QEMU_ADDRESS_BITS 40
+#define MEMORY_MIB_PER_GPU 2048
 
 static uint64_t power_of_two(uint64_t at_least)
 {
@@ -36,6 +37,8 @@ struct fit fit_cards(const struct cards *cards)
         else if (fit.gpus++ == 0 || fit.numa_node != card->facts.numa_node)
             fit.numa_node = fit.gpus == 1 ? card->facts.numa_node : -1;
     }
+    /* Where the kernel has HMM, nvidia-uvm keeps 64 bytes of RAM for each 4 KiB page of a card. */
+    fit.memory_mib = fit.gpus * MEMORY_MIB_PER_GPU + (unsigned)(fit.bar_bytes / GIB) * (1024 / 64);
     /* The spare GiB is for the guest's own devices, whose BARs firmware puts up there too. */
     fit.window = MAX(power_of_two(fit.window + fit.gpus * fit.port_wide + GIB), SMALLEST_WINDOW);
     /* OVMF aligns the window to its size, above the memory, so it ends at twice that. */

@@ -10,7 +10,8 @@ struct fit {
     uint64_t bar_bytes;
     unsigned address_bits;
     unsigned gpus;
-    int numa_node; /* -1 unless the cards share one */
+    unsigned memory_mib; /* what the driver and the probes need of the guest, all of it pinned */
+    int numa_node;       /* -1 unless the cards share one */
 };
 
 struct fit fit_cards(const struct cards *cards);

@@ -111,19 +111,33 @@ static void look_below(const struct inquiry *inquiry)
         fts_close(tree);
 }
 
+int device_nvidia_minor(const char *address)
+{
+    g_autofree char *information =
+        g_strdup_printf("%s/proc/driver/nvidia/gpus/%s/information", host_root(), address);
+    g_autofree char *text = value_in(information, "Device Minor:");
+
+    return text ? (int)strtol(text, NULL, 10) : -1;
+}
+
 /* The driver's nodes are not in sysfs. Its remove routine waits for the last of their users. */
 static void look_at_nvidia(const struct inquiry *inquiry)
 {
-    g_autofree char *information =
-        g_strdup_printf("%s/proc/driver/nvidia/gpus/%s/information", host_root(), inquiry->address);
-    g_autofree char *minor_text = value_in(information, "Device Minor:");
+    const int minor_number = device_nvidia_minor(inquiry->address);
     g_autofree char *drm = g_strconcat(host_root(), "/sys/module/nvidia_drm", NULL);
     char modeset[8];
 
-    if (!minor_text)
+    if (minor_number < 0)
         return;
-    g_autofree char *node = g_strconcat("/dev/nvidia", minor_text, NULL);
-    add_users_of(inquiry, node, makedev(NVIDIA_MAJOR, (unsigned)strtoul(minor_text, NULL, 10)));
+    g_autofree char *node = g_strdup_printf("/dev/nvidia%d", minor_number);
+    add_users_of(inquiry, node, makedev(NVIDIA_MAJOR, (unsigned)minor_number));
+
+    /* Nobody has them open while they are idle, and an unbind destroys them. */
+    g_autofree char *pattern =
+        g_strdup_printf("proc/driver/nvidia/capabilities/gpu%d/mig/gi*", minor_number);
+    g_autoptr(GPtrArray) instances = find_paths(host_root(), pattern);
+    if (instances->len > 0)
+        add(inquiry, "its %u MIG instances", instances->len);
     if (device_has(inquiry->address, "drm") &&
         g_str_equal(read_attribute(drm, "parameters/modeset", modeset, sizeof modeset), "Y"))
         add(inquiry, "the nvidia_drm module (modeset=1)");

@@ -12,3 +12,6 @@ char *fabric_holder(const Users *users);
 /* The same as one phrase, or NULL if nobody holds it. The second takes a new look through /proc. */
 char *device_holders_phrase(const char *address, const Users *users);
 char *device_holders_now(const char *address);
+
+/* The N of its /dev/nvidiaN, or -1 if it is not on that driver. */
+int device_nvidia_minor(const char *address);

@@ -102,6 +102,7 @@ static Record current_binding(const char *device, const char *uri)
 
     return (Record){.driver = g_strdup(driver ? driver : ""),
                     .override = g_strdup(g_str_equal(override, "(null)") ? "" : override),
+                    .minor_number = device_nvidia_minor(device),
                     .uri = g_strdup(uri)};
 }
 

@@ -1,5 +1,6 @@
 #include "passthrough/casting.h"
 
+#include "host/devices.h"
 #include "passthrough/binding.h"
 #include "passthrough/recovery.h"
 
@@ -53,10 +54,11 @@ static void mark_unpaired(const Selection *selection, const struct side *guest,
 
         if (card->is_switch || card->has_host_side)
             continue;
-        g_autofree char *text =
-            g_strdup_printf("its driver is %s, so there is no host side: it is judged by known "
-                            "answers alone",
-                            card->facts.driver);
+        const bool needs_fabric =
+            g_str_equal(card->facts.driver, "nvidia") && !device_is_on_vfio(card->name);
+        g_autofree char *text = g_strdup_printf(
+            "its driver is %s%s, so there is no host side: it is judged by known answers alone",
+            card->facts.driver, needs_fabric ? " with Fabric Manager stopped" : "");
         result_add_for_card(result, FINDING_NOTE, guest->result->letter, card->name, text);
         guest->result->unpaired_gpus++;
     }

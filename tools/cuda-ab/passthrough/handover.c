@@ -4,6 +4,7 @@
 #include "compare/judge.h"
 #include "host/devices.h"
 #include "passthrough/binding.h"
+#include "passthrough/cycles.h"
 #include "passthrough/ledger.h"
 #include "passthrough/merge.h"
 
@@ -15,9 +16,8 @@ struct guest {
     const struct side *side;
     struct deadline deadline;
     GThread *thread;
-    GPtrArray *boots;  /* a Result for each, holding one side */
-    Result *aftermath; /* findings about giving back */
-    bool moved;        /* a binding was changed */
+    GPtrArray *boots; /* a Result for each, holding one side */
+    Result *drift;    /* how a later boot differed from the first */
 };
 
 static void ignore(const struct side_result *side, const char *text)
@@ -55,18 +55,22 @@ static bool take(struct guest *guest, GError **error)
     return true;
 }
 
-static void give_back(struct guest *guest)
+/* Returns those that had been moved. */
+static GPtrArray *give_back(const struct cards *cards, Result *result)
 {
-    g_autoptr(GPtrArray) functions = cards_functions(guest->cards.items);
+    GPtrArray *moved = cards_functions(cards->items);
 
-    for (unsigned i = 0; i < functions->len; i++) {
+    for (unsigned i = moved->len; i-- > 0;)
+        if (!ledger_has_record(moved->pdata[i]))
+            g_ptr_array_remove_index(moved, i);
+    ledger_sort(moved);
+    for (unsigned i = 0; i < moved->len; i++) {
         g_autoptr(GError) error = NULL;
 
-        guest->moved |= ledger_has_record(functions->pdata[i]);
-        if (!binding_restore(functions->pdata[i], &error))
-            result_add_for_card(guest->aftermath, FINDING_FAILED, NO_SIDE, functions->pdata[i],
-                                error->message);
+        if (!binding_restore(moved->pdata[i], &error))
+            result_add_for_card(result, FINDING_FAILED, NO_SIDE, moved->pdata[i], error->message);
     }
+    return moved;
 }
 
 static bool passed(const struct side_result *boot)
@@ -83,6 +87,22 @@ static void blame_the_hand_over(GError *trouble)
         trouble->code = EXIT_FAILED;
 }
 
+static const char *name_of(const struct guest *guest)
+{
+    return ((Card *)guest->cards.items->pdata[0])->name;
+}
+
+/* Only the last boot is compared with side A, so each is held against the first. */
+static bool holds_steady(const struct guest *guest)
+{
+    const struct side_result *first = &((Result *)guest->boots->pdata[0])->sides[0];
+
+    if (guest->boots->len > 1)
+        cycles_compare(first->raw, last_boot(guest)->raw, guest->boots->len, name_of(guest),
+                       guest->drift);
+    return guest->drift->findings->len == 0;
+}
+
 static void *run_guest(void *data)
 {
     struct guest *guest = data;
@@ -96,11 +116,10 @@ static void *run_guest(void *data)
         side.result = boot;
         probing_run(&side, true, &unobserved, guest->deadline);
         blame_the_hand_over(boot->trouble);
-        if (!passed(boot) || (int)guest->boots->len == side.request->cycles)
+        if (!passed(boot) || !holds_steady(guest) || (int)guest->boots->len == side.request->cycles)
             break;
         boot = next_boot(guest);
     }
-    give_back(guest);
     return NULL;
 }
 
@@ -119,7 +138,7 @@ static void guest_clear(void *data)
 
     g_ptr_array_unref(guest->cards.items);
     g_ptr_array_unref(guest->boots);
-    result_free(guest->aftermath);
+    result_free(guest->drift);
 }
 
 /* One guest a card, unless they were asked for together or the IOMMU cannot keep them apart. */
@@ -141,18 +160,13 @@ static GArray *share_out(const struct side *side, struct deadline deadline)
                 .side = side,
                 .deadline = deadline,
                 .boots = g_ptr_array_new_with_free_func((GDestroyNotify)result_free),
-                .aftermath = result_new(NULL),
+                .drift = result_new(NULL),
             };
             g_array_append_val(guests, guest);
         }
         g_ptr_array_add(g_array_index(guests, struct guest, at).cards.items, card);
     }
     return guests;
-}
-
-static const char *name_of(const struct guest *guest)
-{
-    return ((Card *)guest->cards.items->pdata[0])->name;
 }
 
 /* As "0000-41-00.0.console.log". An earlier cycle's files have its number in front too. */
@@ -181,7 +195,7 @@ static void tell_what_happened(Result *result, const struct side *side, const st
 {
     const int cycles = side->request->cycles;
     g_autofree char *boots =
-        passed(last_boot(guest))
+        passed(last_boot(guest)) && guest->drift->findings->len == 0
             ? g_strdup_printf("all %d cycles passed", cycles)
             : g_strdup_printf("the lines are those of cycle %u of %d, the first "
                               "that did not pass",
@@ -192,8 +206,8 @@ static void tell_what_happened(Result *result, const struct side *side, const st
     if (guest->cards.nvlink_off && request_uses_cuda(side->request))
         result_add_for_card(result, FINDING_NOTE, side->result->letter, name_of(guest),
                             "NVLink is untested: it is off in a guest without the switches");
-    g_ptr_array_extend_and_steal(result->findings, g_steal_pointer(&guest->aftermath->findings));
-    guest->aftermath->findings = g_ptr_array_new();
+    g_ptr_array_extend_and_steal(result->findings, g_steal_pointer(&guest->drift->findings));
+    guest->drift->findings = g_ptr_array_new();
 }
 
 /* A card can come back to its driver and still be dead. */
@@ -232,16 +246,6 @@ static void recheck(Result *result, const struct side *side, const Card *card)
     }
 }
 
-static void recheck_all(Result *result, const struct side *side, const struct guest *guest)
-{
-    for (unsigned i = 0; guest->moved && i < guest->cards.items->len; i++) {
-        const Card *card = guest->cards.items->pdata[i];
-
-        if (card->has_host_side && !ledger_has_record(card->name) && !lifetime_interrupted())
-            recheck(result, side, card);
-    }
-}
-
 void handover_run(struct side *side, Result *result, const struct observer *observer,
                   struct deadline deadline)
 {
@@ -253,8 +257,10 @@ void handover_run(struct side *side, Result *result, const struct observer *obse
     observer->stage(side->result, "handing over, booting and probing");
     for (unsigned i = 0; i < all->len; i++)
         guests[i].thread = g_thread_new("guest", run_guest, &guests[i]);
-    for (unsigned i = 0; i < all->len; i++) {
+    for (unsigned i = 0; i < all->len; i++)
         g_thread_join(guests[i].thread);
+    g_autoptr(GPtrArray) moved = give_back(side->cards, result);
+    for (unsigned i = 0; i < all->len; i++) {
         parts[i] = (struct part){&guests[i].cards, last_boot(&guests[i])};
         keep_evidence(side->result, &guests[i], all->len == 1);
         tell_what_happened(result, side, &guests[i]);
@@ -266,6 +272,11 @@ void handover_run(struct side *side, Result *result, const struct observer *obse
     merge_parts(parts, all->len, side->result);
 
     observer->stage(side->result, "checking on the host again");
-    for (unsigned i = 0; i < all->len; i++)
-        recheck_all(result, side, &guests[i]);
+    for (unsigned i = 0; i < side->cards->items->len; i++) {
+        const Card *card = side->cards->items->pdata[i];
+
+        if (card->has_host_side && addresses_contain(moved, card->name) &&
+            !ledger_has_record(card->name) && !lifetime_interrupted())
+            recheck(result, side, card);
+    }
 }

@@ -61,6 +61,7 @@ bool ledger_write(const char *device, const Record *record, GError **error)
 
     g_key_file_set_string(file, GROUP, "driver", record->driver);
     g_key_file_set_string(file, GROUP, "override", record->override);
+    g_key_file_set_integer(file, GROUP, "minor", record->minor_number);
     g_key_file_set_string(file, GROUP, "uri", record->uri);
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
@@ -75,10 +76,27 @@ bool ledger_read(const char *device, Record *record, GError **error)
     if (g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error) &&
         (record->driver = g_key_file_get_string(file, GROUP, "driver", error)) &&
         (record->override = g_key_file_get_string(file, GROUP, "override", error)) &&
-        (record->uri = g_key_file_get_string(file, GROUP, "uri", error)))
+        (record->uri = g_key_file_get_string(file, GROUP, "uri", error))) {
+        record->minor_number = g_key_file_get_integer(file, GROUP, "minor", NULL);
         return true;
+    }
     g_prefix_error(error, "cannot read %s: ", path);
     return false;
+}
+
+static int by_minor(const void *a, const void *b)
+{
+    g_auto(Record) first = {0};
+    g_auto(Record) second = {0};
+
+    ledger_read(*(char *const *)a, &first, NULL);
+    ledger_read(*(char *const *)b, &second, NULL);
+    return first.minor_number - second.minor_number;
+}
+
+void ledger_sort(GPtrArray *devices)
+{
+    g_ptr_array_sort(devices, by_minor);
 }
 
 GPtrArray *ledger_devices(void)
@@ -91,5 +109,6 @@ GPtrArray *ledger_devices(void)
 
         devices->pdata[i] = g_strndup(name, strlen(name) - strlen(RECORD_ENDING));
     }
+    ledger_sort(devices);
     return devices;
 }

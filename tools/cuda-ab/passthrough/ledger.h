@@ -8,9 +8,10 @@
 #include "base/error.h"
 
 typedef struct record {
-    char *driver;   /* "" for none */
-    char *override; /* driver_override; "" for none */
-    char *uri;      /* the libvirt whose guest may have the device */
+    char *driver;     /* "" for none */
+    char *override;   /* driver_override; "" for none */
+    int minor_number; /* of its /dev/nvidiaN, or -1 */
+    char *uri;        /* the libvirt whose guest may have the device */
 } Record;
 
 void record_clear(Record *record);
@@ -24,5 +25,11 @@ bool ledger_has_record(const char *device);
 bool ledger_write(const char *device, const Record *record, GError **error);
 bool ledger_read(const char *device, Record *record, GError **error);
 
-/* The devices that have a record. */
+/*
+ * Into the order in which to give them back. The driver gives each card the lowest free number, so
+ * only this order leaves /dev/nvidiaN the card that schedulers and containers know it as.
+ */
+void ledger_sort(GPtrArray *devices);
+
+/* The devices that have a record, in that order. */
 GPtrArray *ledger_devices(void);

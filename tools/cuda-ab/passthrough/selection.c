@@ -49,10 +49,21 @@ static bool suits(const Card *card, const struct request *request, const GPtrArr
                 card->name, card->facts.vendor, card->facts.device);
 }
 
+/* Fabric Manager has to be stopped for a hand-over, and without it CUDA refuses (error 802). */
+static bool host_lacks_its_fabric(const GPtrArray *switches)
+{
+    g_autofree char *path = g_strconcat(host_root(), "/proc/driver/nvidia/params", NULL);
+    g_autofree char *parameters = NULL;
+
+    return switches->len > 0 && !(g_file_get_contents(path, &parameters, NULL, NULL) &&
+                                  strstr(parameters, "NvLinkDisable: 1"));
+}
+
 static bool add_cards(GPtrArray *cards, const struct request *request, const GPtrArray *switches,
-                      GError **error)
+                      bool hand_over, GError **error)
 {
     g_autoptr(GPtrArray) names = resolve_names(request, error);
+    const bool no_fabric = hand_over && host_lacks_its_fabric(switches);
     unsigned on_host = 0;
 
     for (unsigned i = 0; names && i < names->len; i++) {
@@ -60,9 +71,9 @@ static bool add_cards(GPtrArray *cards, const struct request *request, const GPt
 
         if (!suits(card, request, switches, error))
             return false;
-        card->has_host_side =
-            !device_is_on_vfio(card->name) &&
-            (!request_uses_cuda(request) || g_str_equal(card->facts.driver, "nvidia"));
+        card->has_host_side = !device_is_on_vfio(card->name) &&
+                              (!request_uses_cuda(request) ||
+                               (g_str_equal(card->facts.driver, "nvidia") && !no_fabric));
         const int place = card->has_host_side ? (int)on_host++ : -1;
         g_ptr_array_insert(cards, place, g_steal_pointer(&card));
     }
@@ -202,7 +213,7 @@ Selection *selection_make(const struct request *request, bool hand_over, Result 
     selection->all = (struct cards){cards, .nvlink_off = switches->len > 0 && !with_fabric};
     selection->on_host.items = g_ptr_array_new();
     selection->locks = g_array_new(false, false, sizeof(int));
-    if (!add_cards(cards, request, switches, error))
+    if (!add_cards(cards, request, switches, hand_over, error))
         return NULL;
     drop_companions(cards);
     if ((with_fabric && !add_switches(cards, switches, error)) ||
