@@ -8,8 +8,9 @@ DATADIR := $(PREFIX)/share
 DIST := $(BUILD)/dist
 RELEASE := $(BUILD)/release
 
-# The real probes to install: this machine's, or with `deb` the release's.
-REAL_PROBES = $(filter %/cuda-probe %/smiley,$(PROGRAMS))
+# The real probes to install: this machine's, or with `deb` the release's. Those that are built
+# count even with no nvcc in sight, since sudo hides the one in a user's home.
+REAL_PROBES = $(sort $(filter %/cuda-probe %/smiley,$(PROGRAMS)) $(wildcard $(BUILD)/cuda-probe $(BUILD)/smiley))
 INSTALLED = $(filter-out %/cuda-probe %/smiley,$(PROGRAMS)) $(REAL_PROBES)
 UNITS := $(wildcard deploy/systemd/*)
 SHARED := $(wildcard deploy/ansible deploy/prometheus deploy/schema)
@@ -18,7 +19,7 @@ $(BUILD)/cuda-ab.1: deploy/man.sh $(BUILD)/cuda-ab
 	deploy/man.sh $(BUILD)/cuda-ab >$@
 
 # cuda-ab looks for the other programs beside itself, so only a link goes on the PATH.
-install: $(INSTALLED) $(BUILD)/cuda-ab.1
+install: $(PROGRAMS) $(BUILD)/cuda-ab.1
 	install -D -m 755 -t "$(DESTDIR)$(LIBEXECDIR)" $(INSTALLED)
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(UNITDIR)"
 	ln -sfr "$(DESTDIR)$(LIBEXECDIR)/cuda-ab" "$(DESTDIR)$(PREFIX)/bin/cuda-ab"

@@ -33,11 +33,14 @@ DEB=$BUILD/dist/cuda-ab_$VERSION-1_amd64.deb
     git -C origin add -A
     git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm 'The tree under test'
     git clone -q "file://$PWD/origin" clone
+    # As when the user built the real probes, and sudo then finds no nvcc.
+    install -D -t clone/build "$BUILD/release/cuda-probe"
     env -u MAKEFLAGS -u BUILD make -s -j"$(nproc)" -C clone install NVCC= CFLAGS=-O0 PREFIX="$PWD/opt"
     rm -rf clone origin
     run opt/bin/cuda-ab run --simulate --probes smiley
     verdict 0
     has '^SIDE B vm: QEMU guest'
+    [ -x opt/lib/cuda-ab/cuda-probe ]
     grep -qF "ExecStart=$PWD/opt/bin/cuda-ab " opt/lib/systemd/system/cuda-ab-nightly.service
 }
 
@@ -69,7 +72,7 @@ DEB=$BUILD/dist/cuda-ab_$VERSION-1_amd64.deb
     MANWIDTH=200 LC_ALL=C.UTF-8 run -0 --separate-stderr man --warnings -l "$BUILD/cuda-ab.1"
     # shellcheck disable=SC2154 # bats sets it
     [ -z "$stderr" ]
-    for command in run diff report nightly list clean; do
+    for command in run diff doctor explain report nightly image list clean; do
         has "^ +cuda-ab $command "
         for option in $(cuda-ab $command --help | grep -oE -- ' --[a-z-]+' | grep -v -- '--help'); do
             has "$option"

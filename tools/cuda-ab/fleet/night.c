@@ -6,7 +6,9 @@
 
 static const char *interned(const Json *object, const char *key)
 {
-    return g_intern_string(json_text(object, key));
+    const char *text = json_text(object, key);
+
+    return text && *text ? g_intern_string(text) : NULL;
 }
 
 static void read_card(struct night_card *card, const Json *entry, unsigned number)
@@ -15,8 +17,8 @@ static void read_card(struct night_card *card, const Json *entry, unsigned numbe
 
     card->pci = interned(entry, "pci");
     card->vbios = interned(entry, "vbios");
-    card->name = json_text(entry, "name") ? interned(entry, "name") : g_intern_string("unnamed");
-    card->id = json_text(entry, "uuid") ? interned(entry, "uuid") : card->pci;
+    card->name = interned(entry, "name") ? interned(entry, "name") : g_intern_string("unnamed");
+    card->id = interned(entry, "uuid") ? interned(entry, "uuid") : card->pci;
     if (!card->id) {
         g_autofree char *id = g_strdup_printf("gpu%u", number);
 
@@ -85,7 +87,7 @@ Night *night_of(const Json *run, const char *path, GError **error)
     const Json *versions = json_member(run, "versions", json_type_object);
     const Json *cards = json_member(run, "cards", json_type_array);
 
-    if (!started || !json_text(run, "label")) {
+    if (!started || !interned(run, "label")) {
         (void)fail(error, EXIT_UNJUDGED, "%s is damaged: it has no label or no time", path);
         return NULL;
     }
