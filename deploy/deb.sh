@@ -18,6 +18,6 @@ cuda-ab ($version-1) unstable; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' deploy/debian/control)  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
 END
 (cd "$work/source" && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign --no-pre-clean \
-    >"$work/log" 2>&1) || { cat "$work/log" && exit 1; }
+    --no-check-builddeps >"$work/log" 2>&1) || { cat "$work/log" && exit 1; }
 mv "$work"/cuda-ab_*.deb "$dist"
 echo "$dist/cuda-ab_$version-1_amd64.deb"
