@@ -35,9 +35,10 @@ measure() {
     hyperfine --shell none --style none --ignore-failure --output pipe --runs "$runs" \
         --export-json times.json "${build@Q}/cuda-ab explain log" \
         "env LC_ALL=C grep -ciE 'NVRM|vfio|DMAR|AMD-Vi|Xid|iommu|CUDA' log" 2>/dev/null
-    jq -r '.results | map(.median) | @tsv' times.json |
+    jq -r '.results | map(.median) + [.[0].user + .[0].system] | @tsv' times.json |
         awk -v name="$1" -v size="$(stat -c %s log)" -v peak="$(tail -n 1 peak)" '{
-            printf "  %-34s %5.0f MB/s, %2.0f MiB, %.2f times the time of grep\n", name, size / $1 / 1e6, peak / 1024, $1 / $2 }'
+            printf "  %-32s %5.0f MB/s (%.0f of CPU time), %.0f MiB, %.2f times as long as grep\n",
+                name, size / $1 / 1e6, size / $3 / 1e6, peak / 1024, $1 / $2 }'
 }
 
 echo "explain on 1 GB in the page cache, medians of $runs runs (targets: 300 MB/s, 50 MiB):"
