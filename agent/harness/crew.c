@@ -70,7 +70,7 @@ static struct outcome ask_watcher(struct crew *crew, const struct lane *lane, st
 
 static struct outcome reap(struct lane *lane)
 {
-    lane->attached = false;
+    lane->attached = lane->spent = false;
     return worker_reap(&lane->worker);
 }
 
@@ -124,8 +124,32 @@ static void run_together(struct crew *crew, step_fn *run, int64_t allowed_ms)
             record(lane, await_lane(crew, lane));
 }
 
+/* A new worker loads the driver while the old one ends, and makes its context only after that. */
+static void renew_spent(struct crew *crew)
+{
+    struct worker successors[BUS_MAX_GPUS] = {0};
+
+    EACH_LANE (lane, crew) {
+        const struct job job = job_for(crew, lane, device_start);
+
+        if (!lane->in_step || !lane->spent)
+            continue;
+        worker_dismiss(&lane->worker, allowance_ms(crew, STEP_LIMIT_MS));
+        worker_begin(&successors[lane - crew->lanes], &job, allowance_ms(crew, START_LIMIT_MS));
+    }
+    EACH_LANE (lane, crew) {
+        if (!lane->in_step || !lane->spent)
+            continue;
+        line_select_block((size_t)(lane - crew->lanes));
+        check_cuda(reap(lane));
+        lane->worker = successors[lane - crew->lanes];
+        record(lane, await_lane(crew, lane));
+    }
+}
+
 static void attach(struct crew *crew)
 {
+    renew_spent(crew);
     run_together(crew, device_attach, allowance_ms(crew, START_LIMIT_MS));
     EACH_LANE (lane, crew)
         lane->attached |= lane->in_step;
@@ -180,15 +204,13 @@ static void run_in_context(struct crew *crew, const struct step *step)
         run_together(crew, step->run, duration_ms + allowance_ms(crew, STEP_LIMIT_MS));
 }
 
-static void run_and_retire(struct crew *crew, const struct step *step)
+static void run_in_own_process(struct crew *crew, const struct step *step)
 {
+    EACH_LANE (lane, crew)
+        lane->spent |= lane->in_step && lane->attached;
     run_in_context(crew, step);
     EACH_LANE (lane, crew)
-        if (lane->in_step)
-            worker_dismiss(&lane->worker, allowance_ms(crew, STEP_LIMIT_MS));
-    EACH_LANE (lane, crew)
-        if (lane->in_step)
-            record(lane, reap(lane));
+        lane->spent |= lane->in_step;
 }
 
 void crew_run(struct crew *crew, const struct step *step)
@@ -204,8 +226,8 @@ void crew_run(struct crew *crew, const struct step *step)
     case IN_CONTEXT:
         run_in_context(crew, step);
         break;
-    case LAST_IN_CONTEXT:
-        run_and_retire(crew, step);
+    case OWN_PROCESS:
+        run_in_own_process(crew, step);
         break;
     case AMONG_PEERS:
         run_among_peers(crew, step);

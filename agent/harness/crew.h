@@ -16,6 +16,7 @@ struct lane {
     struct outcome idle;   /* a pass, or why it must be left alone */
     struct worker worker;
     bool attached;
+    bool spent; /* its worker is to run no further step */
 };
 
 struct crew {

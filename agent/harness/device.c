@@ -84,6 +84,14 @@ const char *device_address(int gpu)
     return devices->listed.gpus[gpu].address;
 }
 
+struct outcome device_start(void)
+{
+    int count = 0;
+
+    cudaGetDeviceCount(&count);
+    return PASSED;
+}
+
 struct outcome device_attach(void)
 {
     int mode = cudaComputeModeDefault;

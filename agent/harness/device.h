@@ -20,4 +20,8 @@ const char *device_address(int gpu);
 struct outcome device_list(void);
 struct outcome device_name(void);     /* the DEVICE line */
 struct outcome device_describe(void); /* and the GPU line */
+
+/* Loads the driver, and makes no context. A failure shows when the device is attached. */
+struct outcome device_start(void);
+
 struct outcome device_attach(void);

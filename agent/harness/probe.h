@@ -14,11 +14,11 @@
 #define MIB ((size_t)1 << 20)
 
 enum step_place {
-    IN_CONTEXT,      /* with its GPU current, in a process that the other probes share */
-    LAST_IN_CONTEXT, /* the same, but it ruins that process */
-    AMONG_PEERS,     /* in one process for all GPUs, while no other holds any */
-    WITHOUT_GPU,     /* while no process holds the GPU */
-    IN_WATCHER,      /* where NVML has been watching since the run began */
+    IN_CONTEXT,  /* with its GPU current, in a process that the other probes share */
+    OWN_PROCESS, /* with its GPU current, in a process that it ruins */
+    AMONG_PEERS, /* in one process for all GPUs, while no other holds any */
+    WITHOUT_GPU, /* while no process holds the GPU */
+    IN_WATCHER,  /* where NVML has been watching since the run began */
 };
 
 struct step {

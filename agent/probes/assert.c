@@ -87,5 +87,5 @@ static struct outcome recover(void)
 }
 
 const struct probe assert_probe = {
-    .steps = {{.run = trap, .deliberate_fault = true, .place = LAST_IN_CONTEXT},
+    .steps = {{.run = trap, .deliberate_fault = true, .place = OWN_PROCESS},
               {.run = recover, .deliberate_fault = true}}};

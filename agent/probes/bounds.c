@@ -139,4 +139,4 @@ static struct outcome read_before_the_array(void)
 
 const struct probe bounds_probe = {
     .steps = {{.run = search_correctly},
-              {.run = read_before_the_array, .deliberate_fault = true, .place = LAST_IN_CONTEXT}}};
+              {.run = read_before_the_array, .deliberate_fault = true, .place = OWN_PROCESS}}};

@@ -75,11 +75,11 @@ load ../common
     has '^CHECK assert pass$'
 }
 
-@test "probes share a process, and a step that ruins it is its last" {
+@test "probes share a process, and those that ruin theirs get their own" {
     strace -f -qq -e trace=write -e signal=none -o trace cuda-probe-sim >/dev/null
     writer() { grep "write(1, \"$1 " trace | cut -d ' ' -f 1; }
     [ "$(for tag in DEVICE VADD VRAM COMPUTE SQUARE SEARCH; do writer $tag; done | sort -u | wc -l)" = 1 ]
-    [ "$(for tag in BAD_READ ASSERT RECOVERY; do writer $tag; done | sort -u | wc -l)" = 3 ]
+    [ "$(for tag in VADD BAD_READ ASSERT RECOVERY; do writer $tag; done | sort -u | wc -l)" = 4 ]
 }
 
 @test "bad usage is exit 2" {
