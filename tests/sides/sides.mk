@@ -10,6 +10,11 @@ test-sides:
 
 disk-images: $(DISK_IMAGES)
 
+test-programs: $(BUILD)/tests/bare-agent
+
+$(BUILD)/tests/bare-agent: $(call objects,test,tests/helpers/bare-agent.c)
+	$(LINK_TEST) $(HOST_LIBS)
+
 $(BUILD)/images/agent.qcow2: images/debian-disk.sh
 	mkdir -p $(@D) && $< $@ bios --include=qemu-guest-agent,openssh-server
 

@@ -9,7 +9,7 @@
 #include "remote/caller.h"
 
 #define ANSWER_LIMIT_S 30
-#define SHORTEST_PAUSE_MS 10
+#define SHORTEST_PAUSE_MS 20
 #define LONGEST_PAUSE_MS 200
 
 /*
@@ -206,7 +206,7 @@ bool qga_look_at(Qga *qga, Script *script, struct deadline deadline, GError **er
 /* Each look costs the guest some time, which the latency probe would see. */
 bool qga_pause(int64_t started_ms, const char *what, struct deadline deadline, GError **error)
 {
-    const int64_t pause = CLAMP((now_ms() - started_ms) / 16, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
+    const int64_t pause = CLAMP((now_ms() - started_ms) / 8, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
     const enum wait_result waited = wait_for(-1, 0, deadline_at_most(deadline, pause));
 
     return (waited != WAIT_CANCELLED && deadline_left_ms(deadline) > 0) ||

@@ -8,7 +8,8 @@
 
 /*
  * For sh. It takes the KiB that are needed as $1, sets $dir, and prints SCRATCH_FOUND, the
- * machine's boot ID and the folder. It passes over folders that are full or noexec. It is one line
+ * machine's boot ID and the folder. It passes over folders that are full or noexec, and leaves
+ * $first in it, empty and executable. It is one line
  * with no apostrophe, backslash or !, so that it gets through any login shell.
  */
 #define SCRATCH_SCRIPT                                                                             \
@@ -18,7 +19,7 @@
     "if [ $(($room)) -lt \"$1\" ]; then why=\"$why, $parent is full\"; continue; fi; "             \
     "dir=$(mktemp -d \"$parent/cuda-ab.XXXXXX\" 2>/dev/null) || "                                  \
     "{ why=\"$why, $parent cannot be written\"; continue; }; "                                     \
-    "true >\"$dir/.x\" && chmod u+x \"$dir/.x\" && [ -x \"$dir/.x\" ] && break; "                  \
+    "true >\"$dir/$first\" && chmod u+x \"$dir/$first\" && [ -x \"$dir/$first\" ] && break; "      \
     "rm -rf \"$dir\"; dir=; why=\"$why, $parent is noexec\"; "                                     \
     "done; "                                                                                       \
     "[ -n \"$dir\" ] || { echo \"no folder can take $1 KiB of programs:${why#,}\" >&2; "           \

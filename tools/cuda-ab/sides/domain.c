@@ -10,11 +10,13 @@
 #include "remote/scratch.h"
 #include "remote/settle.h"
 #include "remote/tenant.h"
+#include "sides/probing.h"
 
 #define REACH_LIMIT_MS 120000
 #define BOOT_LIMIT_MS 300000
 #define FIRM_LIMIT_MS 40000
 #define JANITOR_GRACE_S 30
+#define READ_EVERY_MS 250
 #define SIGNALLED 128 /* sh adds the signal's number to this */
 
 /* Twice what a side may print. The limit keeps endless output from filling the tenant's disk. */
@@ -22,11 +24,12 @@
 #define OUTPUT_BLOCKS "16384"
 
 #define SWEEP                                                                                      \
-    "read -r group <\"$dir/.group\" && kill -s KILL -- \"-$group\" 2>/dev/null; rm -rf \"$dir\""
+    "read -r group <\"$dir/.group\" && kill -s KILL -- \"-$group\" 2>/dev/null; exec rm -rf "      \
+    "\"$dir\""
 
 /* The janitor stands down only when move_out kills its sleep, which sh reports as 137. */
-static const char move_in[] = SCRATCH_SCRIPT
-    "true >\"$dir/.output\"; true >\"$dir/.group\"; "
+static const char move_in[] =
+    "first=$3; " SCRATCH_SCRIPT "true >\"$dir/.output\"; true >\"$dir/.group\"; "
     "(sleep \"$2\" & echo $! >\"$dir/.sleeper\"; wait $!; [ $? = 137 ] || { " SWEEP "; }) "
     "</dev/null >/dev/null 2>&1 &";
 
@@ -85,10 +88,14 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
     if (started && !await_agent(domain->qga, deadline_at_most(deadline, BOOT_LIMIT_MS), error))
         return false;
 
+    g_autofree char *probes = probing_program(side->request, error);
+    if (!probes)
+        return false;
     g_autofree char *room = scratch_needed_kib(side->request, OUTPUT_BYTES);
     g_autofree char *patience =
         g_strdup_printf("%" G_GINT64_FORMAT, deadline_left_ms(deadline) / 1000 + JANITOR_GRACE_S);
-    g_auto(Script) script = {.text = move_in, .arguments = (const char *[]){room, patience, NULL}};
+    g_auto(Script) script = {.text = move_in,
+                             .arguments = (const char *[]){room, patience, basename(probes), NULL}};
     /* Not to be cut short, or the folder would be there and its name unknown. */
     const struct deadline firm = deadline_in(FIRM_LIMIT_MS, -1);
     if (!qga_run(domain->qga, &script, "take the probes", firm, error))
@@ -133,12 +140,14 @@ static bool run(struct side *side, char *const argv[], struct deadline deadline,
     g_auto(Script) script = {.text = supervise, .arguments = (const char *const *)arguments};
     if (!qga_start(domain->qga, &script, deadline, error))
         return false;
-    for (;;) {
+    for (int64_t read_at = started + READ_EVERY_MS;;) {
         g_autoptr(GString) news = g_string_new(NULL);
 
         /* In this order, so that the last read comes after the last write. */
-        if ((!script.ended && !qga_look_at(domain->qga, &script, deadline, error)) ||
-            !qga_read(domain->qga, domain->output, news, deadline, error))
+        if (!script.ended && !qga_look_at(domain->qga, &script, deadline, error))
+            return false;
+        const bool due = script.ended || now_ms() >= read_at;
+        if (due && !qga_read(domain->qga, domain->output, news, deadline, error))
             return false;
         if (news->len > 0 && !receive(news->str, news->len, context)) {
             *ending = (struct ending){.kind = ENDED_CANCELLED};
@@ -146,6 +155,8 @@ static bool run(struct side *side, char *const argv[], struct deadline deadline,
         }
         if (news->len == QGA_READ_BYTES)
             continue;
+        if (due)
+            read_at = now_ms() + READ_EVERY_MS;
         if (script.ended)
             return take_ending(&script, ending, error);
         if (!qga_pause(started, "the probes finished", deadline, error))

@@ -25,7 +25,8 @@
 #define SSH_OWN_FAILURE 255
 
 #define SCRIPT                                                                                     \
-    "tidy() { rm -rf \"$dir\"; }; trap exit HUP PIPE TERM; " SCRATCH_SCRIPT "trap tidy EXIT; "     \
+    "first=.x; tidy() { rm -rf \"$dir\"; }; trap exit HUP PIPE TERM; " SCRATCH_SCRIPT              \
+    "trap tidy EXIT; "                                                                             \
     "head -c \"$2\" >\"$dir/.x\" && cd \"$dir\" && ./.x --serve"
 
 struct ssh {
