@@ -20,6 +20,10 @@ fake_host() {
         firmware=nvidia/900.1/gsp_ga10x.bin firmware=nvidia/900.1/absent.bin
     fake_module "$modules/updates/nvidia-current-uvm.ko" license=MIT
     PATH=$PATH:/sbin depmod -b root "$release"
+    mkdir -p root/etc/modprobe.d
+    printf '%s\n' 'blacklist nvidia-current' 'options nvidia NVreg_EnableGpuFirmware=0 NVreg_ExcludedGpus=GPU-1' \
+        'options nvidia-current NVreg_RegistryDwordsPerDevice="pci=1; a=b" NVreg_A=1' \
+        'options nvidia-uvm uvm_disable_hmm=1' >root/etc/modprobe.d/nvidia.conf
     echo firmware | xz >root/lib/firmware/nvidia/900.1/gsp_ga10x.bin.xz
     fake_library libs/libcuda.so.900.1 first
     ln -s libcuda.so.900.1 libs/libcuda.so.1
@@ -37,7 +41,10 @@ fake_host() {
     cmp disk/lib64/libnvidia-ml.so.1 libs/libnvidia-ml.so.1
     cmp disk/lib64/libnvidia-gpucomp.so.900.1 libs/libnvidia-gpucomp.so.900.1
     [ "$(<disk/lib/firmware/nvidia/900.1/gsp_ga10x.bin)" = firmware ]
-    [ "$(xargs <disk/nvidia-modules)" = "/modules/nvidia_current.ko /modules/nvidia_current_uvm.ko" ]
+    diff disk/nvidia-modules - <<'LIST'
+/modules/nvidia_current.ko NVreg_EnableGpuFirmware=0 NVreg_A=1
+/modules/nvidia_current_uvm.ko uvm_disable_hmm=1
+LIST
 
     built=$(stat -c %y "$appliance/disk.iso")
     touch libs/libcuda.so.900.1

@@ -130,6 +130,40 @@ bool modules_add_boot(GPtrArray *items, const char *module_directory, GError **e
     return true;
 }
 
+/* Adds the host's options to the module's line, the last. A guest has other addresses and UUIDs. */
+static void add_options(const struct gathering *gathering, const char *plain_name,
+                        const Module *module)
+{
+    g_auto(GStrv) folders = g_strsplit("/etc /run /usr/local/lib /usr/lib /lib", " ", -1);
+    g_autoptr(GRegex) word = g_regex_new("(?:[^\\s\"]|\"[^\"]*\")+", G_REGEX_RAW, 0, NULL);
+    const char *names[] = {plain_name, kmod_module_get_name(module)};
+
+    for (GStrv folder = folders; *folder; folder++) {
+        g_autofree char *parent = *folder;
+
+        *folder = g_strconcat(gathering->root, parent, "/modprobe.d", NULL);
+    }
+    g_autoptr(Kmod) settings = kmod_new("/nonexistent", (const char *const *)folders);
+    g_string_truncate(gathering->order, gathering->order->len - 1);
+    for (size_t i = g_str_equal(names[0], names[1]); i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(Module) named = NULL;
+        g_autoptr(GMatchInfo) match = NULL;
+        const char *options = kmod_module_new_from_name(settings, names[i], &named) == 0
+                                  ? kmod_module_get_options(named)
+                                  : NULL;
+
+        for (g_regex_match(word, options ? options : "", 0, &match); g_match_info_matches(match);
+             g_match_info_next(match, NULL)) {
+            g_autofree char *option = g_match_info_fetch(match, 0);
+
+            if (!g_regex_match_simple("^[^=]*(PerDevice|ExcludedGpus|GpuBlacklist)", option,
+                                      G_REGEX_RAW, 0))
+                g_string_append_printf(gathering->order, " %s", option);
+        }
+    }
+    g_string_append_c(gathering->order, '\n');
+}
+
 bool modules_add_nvidia(GPtrArray *items, const char *module_directory, const char *root)
 {
     g_autoptr(Kmod) index = open_index(module_directory);
@@ -147,7 +181,9 @@ bool modules_add_nvidia(GPtrArray *items, const char *module_directory, const ch
     const struct gathering gathering = {
         .items = items, .order = order, .release = release, .root = root};
     add_module(&gathering, driver);
+    add_options(&gathering, "nvidia", driver);
     add_module(&gathering, uvm);
+    add_options(&gathering, "nvidia_uvm", uvm);
     g_auto(GStrv) firmware = module_values(kmod_module_get_path(driver), "firmware");
     for (GStrv name = firmware; *name; name++)
         add_firmware(&gathering, *name);

@@ -161,25 +161,3 @@ bool discard_output(const char *data, size_t size, void *unused)
     (void)unused;
     return true;
 }
-
-struct bounded {
-    GString *text;
-    size_t limit;
-};
-
-static bool append_bounded(const char *data, size_t size, void *context)
-{
-    const struct bounded *bounded = context;
-
-    return append_to_string(data, size, bounded->text) && bounded->text->len <= bounded->limit;
-}
-
-bool read_up_to(const char *path, size_t limit, GString *text, GError **error)
-{
-    if (unpack(path, 0, TO_THE_END, append_bounded, &(struct bounded){text, limit}, error))
-        return true;
-    if (text->len <= limit)
-        return false;
-    g_clear_error(error);
-    return fail(error, EXIT_UNJUDGED, "%s is larger than %zu MiB", path, limit >> 20);
-}

@@ -38,7 +38,3 @@ bool append_to_string(const char *data, size_t size, void *string);
 
 /* A receiver that keeps nothing. */
 bool discard_output(const char *data, size_t size, void *unused);
-
-/* Appends a whole file, uncompressed. If it is over the limit, so is the text, and that is an
- * error. */
-bool read_up_to(const char *path, size_t limit, GString *text, GError **error);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "disk/overlay.h"
 #include "guest/hostdevs.h"
+#include "guest/memory.h"
 
 #define MAX_XML_BYTES ((size_t)4 << 20)
 #define WRITABLE_DISKS "devices/disk[not(readonly or @device='cdrom')][source/@*]"
@@ -91,28 +92,19 @@ static double memory_bytes(xmlNode *domain)
     return bytes;
 }
 
-/* A guest with a card has all of its memory pinned, and the OOM killer would pick a tenant. */
+/* Huge pages come from a pool of their own, and QEMU does not start if that is too small. */
 static bool check_memory(xmlNode *domain, unsigned guests, GError **error)
 {
     g_autoptr(GPtrArray) huge = xml_select(domain, "memoryBacking/hugepages");
-    g_autofree char *facts = NULL;
-    const char *line = g_file_get_contents("/proc/meminfo", &facts, NULL, NULL)
-                           ? strstr(facts, "MemAvailable:")
-                           : NULL;
-    const double available = line ? g_ascii_strtod(line + strlen("MemAvailable:"), NULL) * 1024 : 0;
-    const double needed = memory_bytes(domain) * guests;
 
-    return !line || huge->len > 0 || needed <= available ||
-           fail(error, EXIT_INCOMPLETE,
-                "it needs %.0f MiB of memory, and this host has %.0f to spare", needed / (1 << 20),
-                available / (1 << 20));
+    return huge->len > 0 || memory_check(memory_bytes(domain) * guests / (1 << 20), error);
 }
 
 xmlDoc *copy_read(const char *path, unsigned guests, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!read_up_to(path, MAX_XML_BYTES, text, error))
+    if (!unpack_within(path, MAX_XML_BYTES, text, error))
         return NULL;
     g_autoptr(xmlDoc) document = xml_parse_bytes(text->str, text->len);
     xmlNode *domain = xmlDocGetRootElement(document);

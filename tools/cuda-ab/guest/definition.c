@@ -7,7 +7,6 @@
 
 /* VFIO pins all of a guest's memory, so there is as little as the driver and the probes need. */
 #define BARE_MEMORY_MIB 512
-#define SYSTEM_MEMORY_MIB 2048
 #define CPUS_PER_GPU 2
 
 static void add_size(xmlNode *domain, const Machine *machine, const struct cards *cards,

@@ -7,6 +7,9 @@
 #include "passthrough/cards.h"
 #include "sides/request.h"
 
+/* What a whole system gets beyond what its cards need. */
+#define SYSTEM_MEMORY_MIB 2048
+
 /* cards is NULL for none. */
 xmlDoc *definition_of_appliance(const Machine *machine, const Appliance *appliance,
                                 const struct cards *cards, const struct request *request);

@@ -8,6 +8,7 @@
 #include "guest/definition.h"
 #include "guest/fit.h"
 #include "guest/hotplug.h"
+#include "guest/memory.h"
 #include "image/file.h"
 
 #define BUILD_LIMIT_MS 600000
@@ -57,16 +58,27 @@ bool vm_check_cards(const struct side *side, GError **error)
                 cards->str, bus.gpus[0].address);
 }
 
+bool vm_check_memory(const struct side *side, unsigned more_mib, GError **error)
+{
+    if (!side->cards)
+        return true;
+    const unsigned guests = side->request->together ? 1 : side->cards->items->len;
+    const unsigned for_cuda =
+        request_uses_cuda(side->request) ? fit_cards(side->cards).memory_mib : 0;
+    return memory_check(for_cuda + guests * more_mib, error);
+}
+
 static bool check(const struct side *side, GError **error)
 {
-    return vm_check_cards(side, error) && (side->request->simulate || can_drive(side, error));
+    return vm_check_cards(side, error) && (side->request->simulate || can_drive(side, error)) &&
+           vm_check_memory(side, 0, error);
 }
 
 static bool check_built(const struct side *side, GError **error)
 {
     g_autofree char *words = image_describe(side_argument(side), error);
 
-    if (!words || !vm_check_cards(side, error))
+    if (!words || !vm_check_cards(side, error) || !vm_check_memory(side, 0, error))
         return false;
     return !side->cards || cards_count_switches(side->cards) == 0 ||
            !request_uses_cuda(side->request) || strstr(words, "fabric_manager=yes") ||

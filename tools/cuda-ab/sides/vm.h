@@ -14,6 +14,10 @@ struct vm {
 /* Refuses a guest that would have no GPU, real or simulated. */
 bool vm_check_cards(const struct side *side, GError **error);
 
+/* Refuses guests whose cards, with so much more for each guest, need more than the host can spare.
+ */
+bool vm_check_memory(const struct side *side, unsigned more_mib, GError **error);
+
 char *vm_put(struct side *side, const char *path, struct deadline deadline, GError **error);
 bool vm_run(struct side *side, char *const argv[], struct deadline deadline, output_fn receive,
             void *context, struct ending *ending, GError **error);

@@ -61,10 +61,11 @@ static bool check(const struct side *side, GError **error)
                     side->result->name);
     if (side->request->uefi && g_str_has_suffix(side_argument(side), ".xml"))
         return fail(error, EXIT_UNJUDGED,
-                    "--uefi does not apply to %s, which names its own firmware",
+                    "--firmware does not apply to %s, which names its own firmware",
                     side->result->name);
     return look_at(side, &system, deadline_in(LOOK_LIMIT_MS, -1), error) &&
-           vm_check_cards(side, error);
+           vm_check_cards(side, error) &&
+           (system.definition || vm_check_memory(side, SYSTEM_MEMORY_MIB, error));
 }
 
 static bool boot(struct side *side, Machine *machine, System *system, struct deadline deadline,
