@@ -128,12 +128,14 @@ STAGES=(side_a recorded unbound on_vfio starting booting probing giving_back)
 }
 
 @test "what libvirt, QEMU and the kernel say of a failed start is named" {
+    modprobe vfio-pci
     is_explained host-driver-holds-gpu start_tenant early $CARD
     move_to 0000:06:01.0 vfio-pci vfio-pci
     is_explained group-not-viable start_tenant shared 0000:06:01.0
     move_to 0000:06:01.0 e1000
     move_to $CARD vfio-pci vfio-pci
-    is_explained memlock-limit start_tenant tight $CARD "<memtune><hard_limit unit='MiB'>8</hard_limit></memtune>"
+    is_explained memlock-limit timeout 120 setpriv --bounding-set -ipc_lock prlimit --memlock=65536 \
+        qemu-system-x86_64 -nodefaults -display none -S -m 32 -device vfio-pci,host=$CARD
     move_to $CARD e1000e
     nothing_is_changed
 }

@@ -45,10 +45,10 @@ teardown_file() {
     pkill -x virtlogd
 }
 
-# Usage: tenant NAME ADDRESS [XML]. Prints a small domain that has the device.
+# Usage: tenant NAME ADDRESS. Prints a small domain that has the device.
 tenant() {
     cat <<XML
-<domain type='qemu'><name>$1</name><memory unit='MiB'>32</memory>${3:-}
+<domain type='qemu'><name>$1</name><memory unit='MiB'>32</memory>
   <os><type machine='q35'>hvm</type></os>
   <devices><controller type='usb' model='none'/><memballoon model='none'/>
     <hostdev mode='subsystem' type='pci' managed='no'><driver name='vfio'/>
