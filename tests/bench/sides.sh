@@ -53,7 +53,7 @@ boot_and_wait
 wait_until has_booted bench
 race ssh: 1.5 --warmup 2 --runs "${RUNS:-10}" "$bare over_ssh" "$ours ssh:bench"
 
-# The simulated probes are a tenth of the real ones' size, and this channel is slow, so both count.
+# The simulated probes are much smaller than the real ones, and this channel is slow, so both count.
 mkdir "$world/large"
 cp "$build"/cuda-{ab,ab-agent,probe-sim} "$world/large"
 truncate -s 2M "$world/large/cuda-probe-sim"
