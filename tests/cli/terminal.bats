@@ -28,7 +28,7 @@ on_screen() {
 
 @test "80 columns hold both smileys" {
     on_screen 80 'cuda-ab run --simulate local local'
-    has '^ +[▐█▌]{25,27} +[▐█▌]{25,27}$'
+    LC_ALL=C.UTF-8 has '^ +[▐█▌]{25,27} +[▐█▌]{25,27}$'
     on_screen 80 'LC_ALL=C cuda-ab run --simulate local local'
     has '^ +[][#]{25,27} +[][#]{25,27}$'
 }
