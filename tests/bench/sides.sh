@@ -56,7 +56,11 @@ race ssh: 1.5 --warmup 2 --runs "${RUNS:-10}" "$bare over_ssh" "$ours ssh:bench"
 # The simulated probes are much smaller than the real ones, and this channel is slow, so both count.
 mkdir "$world/large"
 cp "$build"/cuda-{ab,ab-agent,probe-sim} "$world/large"
-truncate -s 2M "$world/large/cuda-probe-sim"
+# Filled up with the real probes' bytes, or else a program's, since zeros would compress to nothing.
+filler=$build/cuda-probe
+[[ -e $filler ]] || filler=$build/cuda-ab
+cat "$filler" >>"$world/large/cuda-probe-sim"
+truncate -s "$(stat -c %s "$filler")" "$world/large/cuda-probe-sim"
 for programs in "$build" "$world/large"; do
     race "domain: $(($(stat -c %s "$programs/cuda-probe-sim") / 1024)) KiB" 1.5 --warmup 2 --runs "${RUNS:-10}" \
         "${build@Q}/tests/bare-agent ${URI@Q} bench ${programs@Q}/cuda-probe-sim" \

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <archive_entry.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
@@ -160,4 +161,32 @@ bool discard_output(const char *data, size_t size, void *unused)
     (void)size;
     (void)unused;
     return true;
+}
+
+GBytes *gzip_file(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    g_autoptr(Archive) writer = archive_write_new();
+
+    if (!file)
+        return NULL;
+    const size_t size = g_mapped_file_get_length(file);
+    const size_t room = size + size / 8 + BLOCK_SIZE;
+    g_autofree char *packed = g_malloc(room);
+    struct archive_entry *entry = archive_entry_new();
+    size_t used = 0;
+
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_write_set_format_raw(writer);
+    archive_write_add_filter_gzip(writer);
+    archive_write_set_options(writer, "compression-level=1");
+    const bool written =
+        archive_write_open_memory(writer, packed, room, &used) == ARCHIVE_OK &&
+        archive_write_header(writer, entry) == ARCHIVE_OK &&
+        archive_write_data(writer, g_mapped_file_get_contents(file), size) == (la_ssize_t)size;
+    archive_entry_free(entry);
+    if (archive_write_close(writer) == ARCHIVE_OK && written)
+        return g_bytes_new_take(g_steal_pointer(&packed), used);
+    (void)fail(error, EXIT_UNJUDGED, "cannot compress %s", path);
+    return NULL;
 }

@@ -38,3 +38,6 @@ bool append_to_string(const char *data, size_t size, void *string);
 
 /* A receiver that keeps nothing. */
 bool discard_output(const char *data, size_t size, void *unused);
+
+/* A file's bytes as gzip would write them at its fastest, or NULL. */
+GBytes *gzip_file(const char *path, GError **error);

@@ -259,11 +259,11 @@ bool qga_close(Qga *qga, int64_t handle, GError **error)
     return answer != NULL;
 }
 
-static bool write_file(Qga *qga, int64_t handle, GMappedFile *file, struct deadline deadline,
+static bool write_file(Qga *qga, int64_t handle, GBytes *content, struct deadline deadline,
                        GError **error)
 {
-    const unsigned char *data = (const unsigned char *)g_mapped_file_get_contents(file);
-    const size_t size = g_mapped_file_get_length(file);
+    size_t size = 0;
+    const unsigned char *data = g_bytes_get_data(content, &size);
 
     for (size_t done = 0; done < size; done += WRITE_BYTES) {
         g_autofree char *encoded = g_base64_encode(data + done, MIN(size - done, WRITE_BYTES));
@@ -277,17 +277,25 @@ static bool write_file(Qga *qga, int64_t handle, GMappedFile *file, struct deadl
     return true;
 }
 
+bool qga_write(Qga *qga, const char *there, GBytes *content, struct deadline deadline,
+               GError **error)
+{
+    int64_t handle = QGA_NO_FILE;
+
+    if (!qga_open(qga, there, "w", &handle, deadline, error))
+        return false;
+    const bool written = write_file(qga, handle, content, deadline, error);
+    return qga_close(qga, handle, written ? error : NULL) && written;
+}
+
 char *qga_put(Qga *qga, const char *path, const char *directory, struct deadline deadline,
               GError **error)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    g_autoptr(GBytes) content = file ? g_mapped_file_get_bytes(file) : NULL;
     g_autofree char *there = g_build_filename(directory, basename(path), NULL);
-    int64_t handle = QGA_NO_FILE;
 
-    if (!file || !qga_open(qga, there, "w", &handle, deadline, error))
-        return NULL;
-    const bool written = write_file(qga, handle, file, deadline, error);
-    if (qga_close(qga, handle, written ? error : NULL) && written)
+    if (content && qga_write(qga, there, content, deadline, error))
         return g_steal_pointer(&there);
     g_prefix_error(error, "cannot copy %s in: ", basename(path));
     return NULL;

@@ -47,6 +47,9 @@ bool qga_pause(int64_t started_ms, const char *what, struct deadline deadline, G
 /* Starts it and waits for it. Any exit but 0 is an error. what: "make a folder". */
 bool qga_run(Qga *qga, Script *script, const char *what, struct deadline deadline, GError **error);
 
+bool qga_write(Qga *qga, const char *there, GBytes *content, struct deadline deadline,
+               GError **error);
+
 /* Copies a file into a folder of the guest, and returns its path there. It is not executable. */
 char *qga_put(Qga *qga, const char *path, const char *directory, struct deadline deadline,
               GError **error);

@@ -5,6 +5,7 @@
  * it grows, and notes its process group for the clean-up to kill. A sleeping janitor does that
  * clean-up if this program never gets to.
  */
+#include "base/files.h"
 #include "base/lifetime.h"
 #include "remote/qga.h"
 #include "remote/scratch.h"
@@ -23,6 +24,10 @@
 #define OUTPUT_BYTES ((size_t)8 << 20)
 #define OUTPUT_BLOCKS "16384"
 
+/* The agent takes a few MiB a second, so files travel compressed. Their checksum comes with that.
+ */
+#define PACKED ".cuda-ab-gz"
+
 #define SWEEP                                                                                      \
     "read -r group <\"$dir/.group\" && kill -s KILL -- \"-$group\" 2>/dev/null; exec rm -rf "      \
     "\"$dir\""
@@ -37,7 +42,10 @@ static const char move_out[] =
     "dir=$1; read -r sleeper <\"$dir/.sleeper\" && kill -s KILL \"$sleeper\"; " SWEEP;
 
 static const char supervise[] =
-    "dir=$1; shift; cd \"$dir\" || exit; [ -x \"$1\" ] || chmod 700 ./*; exec 3>&1; "
+    "dir=$1; shift; cd \"$dir\" || exit; "
+    "for f in ./*" PACKED " ./.*" PACKED "; do [ -s \"$f\" ] || continue; "
+    "gzip -dc <\"$f\" >\"${f%" PACKED "}\" && true >\"$f\" || exit; done; "
+    "[ -x \"$1\" ] || chmod 700 ./*; exec 3>&1; "
     "{ setsid \"$@\" 2>&1 3>&- & group=$!; echo $group >\"$dir/.group\"; wait $group; echo $? >&3; "
     "kill -s KILL -- -$group; true >\"$dir/.group\"; } 2>/dev/null | "
     "{ ulimit -c 0; ulimit -f " OUTPUT_BLOCKS "; exec cat >>\"$dir/.output\"; }";
@@ -110,8 +118,14 @@ static bool open_side(struct side *side, struct deadline deadline, GError **erro
 static char *put(struct side *side, const char *path, struct deadline deadline, GError **error)
 {
     const struct domain *domain = side->state;
+    g_autoptr(GBytes) content = gzip_file(path, error);
+    g_autofree char *there = g_build_filename(domain->directory, basename(path), NULL);
+    g_autofree char *packed = g_strconcat(there, PACKED, NULL);
 
-    return qga_put(domain->qga, path, domain->directory, deadline, error);
+    if (content && qga_write(domain->qga, packed, content, deadline, error))
+        return g_steal_pointer(&there);
+    g_prefix_error(error, "cannot copy %s in: ", basename(path));
+    return NULL;
 }
 
 static bool take_ending(const Script *script, struct ending *ending, GError **error)
@@ -120,7 +134,8 @@ static bool take_ending(const Script *script, struct ending *ending, GError **er
     const int code = (int)g_ascii_strtoll(script->output, &end, 10);
 
     if (script->exit_code != 0 || end == script->output)
-        return fail(error, EXIT_INCOMPLETE, "the guest cannot keep the probes' output: %s",
+        return fail(error, EXIT_INCOMPLETE,
+                    "the guest cannot unpack the probes or keep their output: %s",
                     script->complaint);
     *ending = code > SIGNALLED ? (struct ending){ENDED_SIGNAL, code - SIGNALLED}
                                : (struct ending){ENDED_EXIT, code};
