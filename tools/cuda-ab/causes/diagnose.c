@@ -131,11 +131,6 @@ static void read_result(Evidence *evidence, const Result *result)
             read_logs(evidence, &result->sides[i], true);
 }
 
-static bool append_within_limit(const char *data, size_t size, void *string)
-{
-    return append_to_string(data, size, string) && ((GString *)string)->len <= MAX_FILE_BYTES;
-}
-
 static bool load_side(struct side_result *side, const char *folder, GError **error)
 {
     const char letter = g_ascii_tolower(side->letter);
@@ -143,12 +138,12 @@ static bool load_side(struct side_result *side, const char *folder, GError **err
     g_autofree char *lines = g_strdup_printf("%s/" RUN_LINES_FILE, folder, letter);
     g_autoptr(GPtrArray) logs = find_paths(folder, pattern);
 
-    if (!unpack(lines, 0, TO_THE_END, append_within_limit, side->raw, error))
+    if (!unpack_within(lines, MAX_FILE_BYTES, side->raw, error))
         return false;
     side->output = output_parse(side->raw->str, side->raw->len, NULL);
     for (unsigned i = 0; i < logs->len; i++) {
         GString *text = g_string_new(NULL);
-        const bool read = unpack(logs->pdata[i], 0, TO_THE_END, append_within_limit, text, error);
+        const bool read = unpack_within(logs->pdata[i], MAX_FILE_BYTES, text, error);
 
         side_result_attach(side, basename(logs->pdata[i]) + strlen("a."),
                            g_string_free_to_bytes(text));

@@ -69,21 +69,13 @@ static bool add_rule(GKeyFile *file, const char *name, GError **error)
     return false;
 }
 
-static bool append_within_limit(const char *data, size_t size, void *string)
-{
-    return append_to_string(data, size, string) && ((GString *)string)->len <= MAX_BYTES;
-}
-
 static bool load(const char *path, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!unpack(path, 0, TO_THE_END, append_within_limit, text, error)) {
-        if (text->len > MAX_BYTES)
-            g_prefix_error(error, "it is larger than %zu MiB: ", MAX_BYTES >> 20);
+    if (!unpack_within(path, MAX_BYTES, text, error))
         return false;
-    }
     if (strlen(text->str) != text->len)
         return fail(error, EXIT_UNJUDGED, "it is not UTF-8 text");
     if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
