@@ -72,7 +72,7 @@ teardown() {
     cd "$BATS_FILE_TMPDIR"
     run cuda-ab image inspect gpu.img
     verdict 0
-    has "^IMAGE format=1 kernel=$release driver=900.1 modules=open fabric_manager=no "
+    has "^IMAGE format=1 kernel=${release//+/[+]} driver=900.1 modules=open fabric_manager=no "
     for pair in libcuda.so.1:libcuda.so.900.1 libnvidia-ml.so.1:libnvidia-ml.so.900.1 \
         libnvidia-gpucomp.so.900.1:libnvidia-gpucomp.so.900.1 firmware/nvidia/900.1/gsp_ga10x.bin:firmware/gsp_ga10x.bin; do
         bsdtar -xOf gpu.img "lib64/${pair%:*}" | cmp - "tree/${pair#*:}"
@@ -126,7 +126,7 @@ teardown() {
 @test "a kernel, module, library, firmware or Fabric Manager that does not match is refused" {
     fake_library cuda/libcuda.so.900.1 cuda
     fake_modules old-kernel 1.0 900.1
-    refused "the kernel is $release, but nvidia.ko was built for 1.0" --driver cuda --driver old-kernel
+    refused "the kernel is ${release//+/[+]}, but nvidia.ko was built for 1.0" --driver cuda --driver old-kernel
     fake_modules old-driver "$release" 800.2
     refused 'libcuda is of driver 900.1, but nvidia.ko is of 800.2' --driver cuda --driver old-driver
     fake_modules right "$release" 900.1
@@ -143,7 +143,7 @@ teardown() {
     sed -i "s/$release/1.0/" headers/include/generated/utsrelease.h
     refused 'the headers in .* are those of 1.0' --driver tree --headers headers
     printf 'modules:\n\t@echo "nv.c:1: error: too few arguments"; seq 20; false\n' >tree/kernel-open/Makefile
-    refused "cannot build driver 900.1 for kernel $release: .*too few arguments" --driver tree
+    refused "cannot build driver 900.1 for kernel ${release//+/[+]}: .*too few arguments" --driver tree
     sed -i s/900.1/800.2/ tree/kernel-open/Kbuild
     refused 'the module sources are of 800.2' --driver tree
     run cuda-ab image build --driver tree --kernel "$BATS_FILE_TMPDIR/kernel/boot" new.img

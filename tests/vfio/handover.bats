@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The real kernel's VFIO and a real libvirt daemon, in the lab's outer guest.
+# shellcheck disable=SC2086,SC2034,SC2154 # addresses have no spaces, and lab.bash shares its variables
 load lab
 
 teardown() {
@@ -13,6 +14,7 @@ teardown() {
 }
 
 start_run() {
+    rm -f out.txt
     cuda-ab run --gpu $CARD --probes pci "$@" >out.txt 2>&1 3>&- &
     orchestrator=$!
 }

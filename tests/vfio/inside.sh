@@ -15,7 +15,7 @@ modprobe --all e1000e e1000 nvme
 
 # libvirt starts from nothing, whatever the build machine's own has defined.
 for folder in /etc/libvirt /var/{lib,log,cache}/libvirt /var/cache/cuda-ab /var/lib/cuda-ab; do
-    mkdir -p $folder && mount -t tmpfs -o mode=755 fresh $folder
+    mkdir -p "$folder" && mount -t tmpfs -o mode=755 fresh "$folder"
 done
 cp -r --preserve=timestamps,mode "$LAB/cache/cuda-ab/appliances" /var/cache/cuda-ab
 # There is no polkit, D-Bus or AppArmor here. QEMU still runs as libvirt's own user.

@@ -1,5 +1,5 @@
 # Shared by the tests that run in the lab's outer guest.
-# shellcheck disable=SC2034
+# shellcheck disable=SC2034,SC2154 # bats sets its variables, and the tests use ours
 load ../common
 
 CARD=0000:01:00.0

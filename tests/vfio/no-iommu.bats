@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # In an outer guest with no IOMMU.
+# shellcheck disable=SC2086,SC2034,SC2154 # addresses have no spaces, and lab.bash shares its variables
 load lab
 
 @test "with the IOMMU off it refuses, and changes nothing" {
