@@ -13,6 +13,12 @@ over_ssh() {
     ssh bench /tmp/probe smiley | grep -qx 'STATUS OK'
 }
 
+# Pulling the plug can leave the disk unable to boot, so each boot gets a new copy.
+start_afresh() {
+    virsh -q -c "$URI" destroy bench 2>/dev/null || true
+    install -m 666 "$build/images/agent.qcow2" "$world/bench.qcow2"
+}
+
 boot_and_wait() {
     virsh -q -c "$URI" start bench
     wait_until ssh -oConnectTimeout=2 bench true 2>/dev/null
@@ -47,7 +53,7 @@ race() {
 
 echo "No GPU attached; simulated device. Medians, beside a bare copy and run in the same Debian guest:"
 eval "$ours vm" >/dev/null
-race vm 8 --runs "${BOOTS:-3}" --prepare "sh -c 'virsh -q -c \"$URI\" destroy bench; true'" \
+race vm 8 --runs "${BOOTS:-3}" --prepare "$bare start_afresh" \
     "$bare boot_and_wait over_ssh" "$ours vm"
 boot_and_wait
 wait_until has_booted bench
